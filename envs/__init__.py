@@ -1,0 +1,1 @@
+"""The bodies and their scenes. `import hebbsim` registers them with Gymnasium."""

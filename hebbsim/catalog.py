@@ -1,0 +1,127 @@
+"""Names, and the code that they stand for. The engine imports no body or agent itself."""
+
+import sys
+import traceback
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from pkgutil import resolve_name
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import gymnasium as gym
+
+from hebbsim.errors import CompileError, HebbsimError, ParameterError, unknown
+
+if TYPE_CHECKING:
+    from hebbsim.agent import Agent
+
+Env: TypeAlias = gym.Env[Any, Any]
+
+MADE_WITH = "_hebbsim_made_with"
+"""Marks an env as what its id makes, whatever wrappers the id brings, and holds the arguments."""
+EPISODE_STEPS = 1000
+BODIES = {
+    "moth": ("hebbsim/Moth-v0", "hebbsim.envs.moth:MothEnv"),
+    "arm": ("hebbsim/Arm-v0", "hebbsim.envs.arm:ArmEnv"),
+}
+AGENTS = {
+    "hebbian": "hebbsim.agents.hebbian:HebbianAgent",
+    "reflex": "hebbsim.agents.controllers:ReflexAgent",
+    "random": "hebbsim.agents.controllers:RandomAgent",
+}
+
+
+def register_body(env_id: str, body: Any, max_episode_steps: int = EPISODE_STEPS) -> None:
+    """Register a `BodyEnv` class, or its entry point, with its native vector env."""
+
+    def make_vector(**kwargs: Any) -> Any:
+        body_class = resolve_name(body) if isinstance(body, str) else body
+        return resolve_name("hebbsim.vector:VectorBodyEnv")(body_class, **kwargs)
+
+    gym.register(env_id, body, vector_entry_point=make_vector, max_episode_steps=max_episode_steps)
+
+
+def register_bodies() -> None:
+    for env_id, body in BODIES.values():
+        register_body(env_id, body)
+
+
+def env_id(name: str) -> str:
+    """The Gymnasium id that `moth`, `arm` or an id stands for."""
+    return BODIES[name][0] if name in BODIES else name
+
+
+def make_env(name: str, /, **kwargs: Any) -> Env:
+    """`gym.make` for `moth`, `arm`, any id, `module:Id` or `file.py:Id`, with one-line errors."""
+    try:
+        if ".py:" in name:
+            location, _, name = name.rpartition(":")
+            with warnings.catch_warnings(action="ignore"):  # it may register its ids again
+                _run_file(location)
+        env = gym.make(env_id(name), **kwargs)
+        vars(env)[MADE_WITH] = kwargs
+        return env
+    except HebbsimError:
+        raise
+    except gym.error.UnregisteredEnv as error:
+        known = [*BODIES, *gym.registry]
+        raise ParameterError(unknown("environment", name.rpartition(":")[2], known)) from error
+    except Exception as error:  # an env's constructor may raise anything at a bad argument
+        raise ParameterError(f"cannot make {name}: {error}") from error
+
+
+def agent_class(name: str) -> "type[Agent]":
+    """The class behind an agent's name, such as `reflex` or `hebbian:classic`."""
+    family = name.partition(":")[0]
+    if family not in AGENTS:
+        raise ParameterError(unknown("agent", family, AGENTS))
+    found: type[Agent] = resolve_name(AGENTS[family])
+    return found
+
+
+def agent_settings(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """`settings`, and the rule if `name` has the form `hebbian:RULE`."""
+    _, colon, rule = name.partition(":")
+    if colon and settings.get("rule", rule) != rule:
+        raise ParameterError(f"agent {name!r} names one rule, and rule={settings['rule']} another")
+    return {**settings, "rule": rule} if colon else dict(settings)
+
+
+def make_agent(name: str, env: Env, seed: int = 0, /, **settings: Any) -> "Agent":
+    """Build an agent from its name on the command line."""
+    return agent_class(name)(env, seed=seed, **agent_settings(name, settings))
+
+
+def load_from_file(reference: str) -> Any:
+    """Run the file of `path/to/file.py:Name` afresh, and return `Name` from it."""
+    location, _, name = reference.rpartition(":")
+    module = _run_file(location)
+    if name not in vars(module):
+        own = [
+            k for k, v in vars(module).items() if getattr(v, "__module__", "") == module.__name__
+        ]
+        raise ParameterError(f"{location}: {unknown('class', name, own)}")
+    return vars(module)[name]
+
+
+def _run_file(location: str) -> ModuleType:
+    path = Path(location).expanduser().resolve()
+    if not path.is_file():
+        raise ParameterError(f"no such file: {location}")
+    module = ModuleType(f"_hebbsim_user_{path.stem}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    sys.path.append(str(path.parent))  # the file may import its neighbours
+    try:
+        # Not imported: a .pyc misses an edit made within the second that keeps the file's size.
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    except SyntaxError as error:
+        raise CompileError(f"{error.filename}, line {error.lineno}: {error.msg}") from error
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        line = [frame.lineno for frame in frames if frame.filename == str(path)][-1]
+        raise CompileError(f"{path}, line {line}: {type(error).__name__}: {error}") from error
+    finally:
+        sys.path.pop()
+    return module

@@ -1,0 +1,1 @@
+"""How plain Python functions over explicit state become cached machine code."""

@@ -1,0 +1,165 @@
+"""Everything that a function reaches: hashed for the cache, and handed to numba to compile.
+
+Bodies and rules are plain Python, with no decorator. Both walks start from one function and
+follow its globals and closure, so a helper in any file is compiled with it and counts in its hash.
+"""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import EnumType
+from functools import lru_cache
+from pathlib import Path
+from types import CellType, CodeType, FunctionType, ModuleType
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from numba.extending import is_jitted
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# No fastmath: strict IEEE arithmetic gives the same bits wherever a function is inlined.
+# No runtime (_nrt): steps allocate nothing, so they need not count references.
+OPTIONS = {"error_model": "numpy", "_nrt": False}
+_KNOWN_TO_NUMBA = {"builtins", "cmath", "llvmlite", "math", "numba", "numpy", "operator", "random"}
+
+
+@dataclass(frozen=True)
+class Primitive:
+    """An operation with one implementation for Python and one, an intrinsic, for numba."""
+
+    python: Callable[..., Any]
+    compiled: Any
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.python(*arguments)
+
+
+def single_precision(function: F) -> F:
+    """Keep the literals in `function`, and in all that it calls, from widening float32.
+
+    numpy treats them so already; in numba `0.5 * x` would be a float64, at half the speed.
+    """
+    vars(function)["single_precision"] = True
+    return function
+
+
+def fingerprint(function: Callable[..., Any], *extra: object) -> str:
+    """A hash that changes whenever `function` could compile to other code."""
+    digest = hashlib.sha256(repr((numba.__version__, np.__version__, OPTIONS, extra)).encode())
+    seen: set[object] = set()
+
+    def visit(value: Any, names: tuple[str, ...]) -> None:
+        if isinstance(value, Primitive):
+            value = value.python  # its file holds the intrinsic too
+        if is_jitted(value):
+            digest.update(repr(value.targetoptions).encode())
+            value = value.py_func
+        if _is_source(value):
+            digest.update(value.__name__.encode())
+            if (key := (value, names if isinstance(value, ModuleType) else ())) in seen:
+                return
+            seen.add(key)
+            if isinstance(value, FunctionType):
+                code_hash, names = _summary(value.__code__, value.__code__.co_filename)
+                digest.update(code_hash + bytes("single_precision" in vars(value)))
+                for held in (*_closure(value), value.__defaults__):
+                    visit(held, names)
+            for name, reached in _reached(value, names).items():
+                digest.update(name.encode())
+                visit(reached, names)
+        elif isinstance(value, np.ndarray):
+            digest.update(repr((value.dtype, value.shape)).encode() + value.tobytes())
+        elif isinstance(value, tuple | EnumType):
+            digest.update(repr((type(value), getattr(value, "_fields", ""), len(value))).encode())
+            for item in value:
+                visit(item, names)
+        else:  # a library function's repr may hold its address
+            digest.update(str(getattr(value, "__name__", None) or repr(value)).encode())
+
+    visit(function, ())
+    return digest.hexdigest()[:24]
+
+
+def to_numba(function: Callable[..., Any], tag: str) -> Any:
+    """A fresh numba copy of `function` and of all that it reaches.
+
+    `tag` goes into each symbol's name. numba's own names are unique only within one process,
+    and cached code from several processes meets in one linker.
+    """
+    copies: dict[object, Any] = {}
+
+    def convert(value: Any, names: tuple[str, ...], single: bool) -> Any:
+        if isinstance(value, Primitive):
+            return value.compiled
+        if is_jitted(value):
+            value = value.py_func
+        if not _is_source(value):
+            return _narrow(value) if single else value
+        key = (value, names if isinstance(value, ModuleType) else (), single)
+        if key in copies:
+            return copies[key]
+        if isinstance(value, ModuleType):
+            copies[key] = ModuleType(value.__name__)
+            namespace = vars(copies[key])
+        else:
+            single = single or "single_precision" in vars(value)
+            code = value.__code__
+            names = _summary(code, code.co_filename)[1]
+            if single:
+                code = code.replace(co_consts=tuple(map(_narrow, code.co_consts)))
+            cells = tuple(CellType(convert(held, names, single)) for held in _closure(value))
+            namespace = {"__name__": __name__}
+            copy = FunctionType(code, namespace, value.__name__, value.__defaults__, cells)
+            copy.__qualname__ = f"{value.__name__}_{tag}_{len(copies)}"
+            copies[key] = numba.njit(
+                copy, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS
+            )
+        for name, reached in _reached(value, names).items():
+            namespace[name] = convert(reached, names, single)
+        return copies[key]
+
+    return convert(function, (), single=False)
+
+
+def _is_source(value: object) -> bool:
+    """Whether `value` is a function or module that we compile, rather than numba's to provide."""
+    if not isinstance(value, FunctionType | ModuleType):
+        return False
+    module = value.__name__ if isinstance(value, ModuleType) else value.__module__
+    return (module or "").partition(".")[0] not in _KNOWN_TO_NUMBA
+
+
+def _closure(function: FunctionType) -> list[Any]:
+    return [cell.cell_contents for cell in function.__closure__ or ()]
+
+
+def _reached(owner: FunctionType | ModuleType, names: tuple[str, ...]) -> dict[str, Any]:
+    namespace = owner.__globals__ if isinstance(owner, FunctionType) else vars(owner)
+    return {name: namespace[name] for name in names if name in namespace}
+
+
+@lru_cache(maxsize=4096)
+def _summary(code: CodeType, filename: str) -> tuple[bytes, tuple[str, ...]]:
+    """A hash of `code` and of its file, and the global and attribute names that it uses."""
+    path = Path(filename)
+    digest = hashlib.sha256(path.read_bytes() if path.is_file() else b"")
+    digest.update(code.co_code + repr((code.co_names, code.co_varnames)).encode())
+    names = code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            inner_hash, inner_names = _summary(constant, filename)
+            digest.update(inner_hash)
+            names += inner_names
+        else:
+            digest.update(repr(constant).encode())
+    return digest.digest(), names
+
+
+def _narrow(constant: Any) -> Any:
+    if type(constant) is float and abs(constant) < 3e38:
+        return np.float32(constant)
+    if type(constant) is int and abs(constant) < 2**15:
+        return np.int16(constant)
+    return constant
