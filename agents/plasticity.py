@@ -1,0 +1,142 @@
+"""Joins a rule's parts into one function that numba can inline and vectorise.
+
+The function is written out as source, because each part names its own inputs. In a debugger it
+reads as the loop that it is.
+"""
+
+import hashlib
+import linecache
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from hebbsim.compiled.kernel import GENERATED
+from hebbsim.compiled.record import Record, make_record
+from hebbsim.compiled.sources import single_precision
+from hebbsim.compiled.view import view
+from hebbsim.life import LARGEST
+
+from . import diagnosis, senses
+from .parts import Part, location
+
+_TEMPLATE = """\
+def adapt(network, learner, step, fresh):
+    if fresh:
+        {start_afresh}
+    habituate(network.senses, network.constants, step.observation)
+    note_habits(learner.habits, step.activity)
+    reward, dt = step.reward, network.constants.dt
+    modulator = reward
+    {modulator}
+    learner.modulator = modulator
+    return adjust(network, learner, step.activity, float32(reward), float32(modulator), float32(dt))
+
+
+@single_precision
+def adjust(network, learner, activity, reward, modulator, dt):
+    sound = True
+    for j in range(len(activity.rates)):
+        {neuron_inputs}
+        {neuron}
+        bias_change = gain_change = 0.0
+        {bias_change}
+        {gain_change}
+        neuron.bias += neuron.alive * bias_change
+        neuron.gain += neuron.alive * gain_change
+        sound &= abs(neuron.bias) + abs(neuron.gain) < LARGEST
+    for i in range(len(activity.inputs)):
+        pre = activity.inputs[i]
+        for j in range(len(activity.rates)):
+            synapse = view(network, i, j)
+            {neuron_inputs}
+            weight, eligibility = synapse.weights, pre * post
+            {eligibility}
+            change = 0.0
+            {synapse}
+            weight += {exists} * change
+            synapse.weights = weight
+            sound &= abs(weight) < LARGEST
+    return sound
+"""
+_NEURON_INPUTS = [
+    "neuron, now = view(network, j), view(activity, j)",
+    "post, firing, noise, potential = now.rates, now.firing, now.noise, now.potential",
+    "gain, bias, hidden = neuron.gain, neuron.bias, neuron.hidden",
+]
+# How each method's result is used, and the place from which it sees its part's state.
+_CALLS = {
+    "modulator": ("modulator = float64({} + 0.0)", ""),
+    "neuron": ("{}", ", j"),
+    "bias_change": ("bias_change += float32({} + 0.0)", ", j"),
+    "gain_change": ("gain_change += float32({} + 0.0)", ", j"),
+    "eligibility": ("eligibility = float32({} + 0.0)", ", i, j"),
+    "synapse": ("change += float32({} + 0.0)", ", i, j"),
+}
+
+
+def new_learner(parts: Mapping[str, Part], shape: tuple[int, int]) -> Record:
+    """Each part's parameters and state, for a weight matrix of `shape`."""
+    fields: dict[str, Any] = {"habits": diagnosis.new_habits(shape[1])}
+    for role, part in parts.items():
+        fields[role] = part.as_fields() | {
+            name: np.full(shape[-state.axes :], state.start, np.float32)
+            if state.axes
+            else state.start
+            for name, state in part.states.items()
+        }
+    return make_record(fields | {"modulator": 0.0})
+
+
+def adapt_function(parts: Mapping[str, Part], masked: bool) -> Callable[..., bool]:
+    """`adapt` for a `Brain`. `masked` says that some synapses do not exist."""
+    namespace: dict[str, Any] = {
+        "__name__": __name__,
+        "LARGEST": LARGEST,
+        "float32": np.float32,
+        "float64": np.float64,
+        "habituate": senses.habituate,
+        "note_habits": diagnosis.note_habits,
+        "single_precision": single_precision,
+        "view": view,
+    }
+    blocks: dict[str, list[str]] = {name: [] for name in (*_CALLS, "start_afresh")}
+    blames = {}
+    for role, part in parts.items():
+        for name, state in part.states.items():
+            if not state.lasting:
+                target = f"learner.{role}.{name}{'[:]' * bool(state.axes)}"
+                blocks["start_afresh"].append(f"{target} = {role}_{name}_start")
+                namespace[f"{role}_{name}_start"] = state.start
+        for method, (function, inputs) in part.methods().items():
+            use, place = _CALLS[method]
+            arguments = ", ".join([f"view(learner.{role}{place})", *inputs])
+            line = use.format(f"{role}_{method}({arguments})")
+            blocks[method].append(line)
+            blames[line] = f"{location(function)}: {method}() must return one number"
+            namespace[f"{role}_{method}"] = function
+    blocks["neuron_inputs"] = _NEURON_INPUTS
+    blocks["exists"] = ["neuron.alive * synapse.present" if masked else "neuron.alive"]
+    _execute(_fill(_TEMPLATE, blocks), blames, namespace)
+    adapt: Callable[..., bool] = namespace["adapt"]
+    return adapt
+
+
+def _fill(template: str, blocks: Mapping[str, list[str]]) -> list[str]:
+    """The template's lines, with a line that holds a block's name repeated for each of its own."""
+    lines = []
+    for line in template.splitlines():
+        name = line.partition("{")[2].partition("}")[0]
+        texts = (blocks[name] or ["pass"]) if name else [""]
+        lines += [line.replace(f"{{{name}}}", text) for text in texts]
+    return lines
+
+
+def _execute(lines: list[str], blames: Mapping[str, str], namespace: dict[str, Any]) -> None:
+    shown = [
+        f"{line}  # {blames[line.strip()]}\n" if line.strip() in blames else f"{line}\n"
+        for line in lines
+    ]
+    filename = f"{GENERATED} rule {hashlib.sha256(repr(shown).encode()).hexdigest()[:8]}>"
+    linecache.cache[filename] = (len(shown), None, shown, filename)
+    exec(compile("\n".join(lines), filename, "exec"), namespace)
