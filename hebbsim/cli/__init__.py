@@ -1,0 +1,45 @@
+"""The `hebbsim` command. Its modules import the engine only when they run, so help is quick."""
+
+import pkgutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from hebbsim.cli import commands
+from hebbsim.errors import HebbsimError, ParameterError
+
+app = typer.Typer(
+    help="Embodied Hebbian agents: train them, watch them, compare them.",
+    add_completion=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _module in pkgutil.iter_modules(commands.__path__):
+    app.command(_module.name)(pkgutil.resolve_name(f"{commands.__name__}.{_module.name}:command"))
+
+_UsageError: Any = typer.BadParameter.__base__
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit status."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    # `module:Id` may name a module in this folder. Last, so that it shadows nothing.
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.append(here)
+    try:
+        command = typer.main.get_command(app)
+        return int(command.main(arguments, "hebbsim", standalone_mode=False) or 0)
+    except _UsageError as error:
+        return _fail(error.format_message(), 2)
+    except HebbsimError as error:
+        return _fail(str(error), 2 if isinstance(error, ParameterError) else 1)
+    except (KeyboardInterrupt, typer.Abort):
+        return 130
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"error: {' '.join(message.splitlines())}", file=sys.stderr)
+    return status

@@ -1,0 +1,189 @@
+"""`hebbsim train`."""
+
+import json
+import shlex
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from hebbsim import catalog
+from hebbsim.cli import options, summary
+from hebbsim.cli.options import AsJson, Changes, Sets, Settings
+from hebbsim.durations import to_steps
+from hebbsim.errors import ParameterError
+
+if TYPE_CHECKING:
+    from hebbsim.agent import Agent
+    from hebbsim.runs.training import Training
+
+BODY_LIFE, OTHER_LIFE = "60s", "50k"
+
+
+def command(
+    env: Annotated[str, typer.Argument(metavar="ENV", help=options.ENV_HELP)],
+    agent: Annotated[str | None, typer.Option(metavar="NAME", help=options.AGENT_HELP)] = None,
+    steps: Annotated[
+        str | None,
+        typer.Option(
+            metavar="N",
+            help=f"The life's whole length: 3000, 50k, 60s, 5min. "
+            f"[default: {BODY_LIFE} on a body, else {OTHER_LIFE}]",
+        ),
+    ] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="[default: 0]")] = None,
+    sets: Sets = None,
+    changes: Changes = None,
+    episodes: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Of each evaluation. [default: 10]")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="[default: a new folder in runs/]")
+    ] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the run in --out.")
+    ] = False,
+    debug: Annotated[
+        bool, typer.Option("--debug", help="Run the rule as Python, for breakpoint() and print().")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Train one agent with no display, and save the run."""
+    from hebbsim.runs.folder import RunFolder
+    from hebbsim.runs.stopping import StopRequest
+    from hebbsim.runs.training import History, Training
+
+    settings = Settings.parse(sets)
+    if resume:
+        if overwrite or out is None:
+            raise ParameterError("--resume takes the run's folder as --out, and no --overwrite")
+        learner = _resumed_agent(out, env, agent, seed, settings, changes)
+        folder, history = RunFolder(out), History.of(learner, out)
+        _require_same("--episodes", episodes, history.episodes)
+        if steps is not None:
+            history.steps = to_steps("--steps, the whole life,", steps, learner.dt, learner.steps)
+    else:
+        made = catalog.make_env(env, **settings.env)
+        learner = options.new_agent(agent or "hebbian", made, seed or 0, settings, changes)
+        life = steps or (BODY_LIFE if learner.stack.body else OTHER_LIFE)
+        history = History(to_steps("--steps", life, learner.dt), episodes or 10)
+        folder = (
+            RunFolder.claim(out, overwrite)
+            if out
+            else RunFolder.claim_new(Path("runs"), env, agent or "hebbian", f"seed{learner.seed}")
+        )
+    learner.debug = debug
+    training = Training(learner, folder, history)
+    with StopRequest() as stop:
+        try:
+            with _progress(training, shown=not debug) as report:
+                training.run(stop, report)
+            result = _conclude(training)
+        except KeyboardInterrupt:
+            own_rule = ["--agent", agent] if agent and ".py:" in agent else []
+            again = shlex.join([env, *own_rule, "--out", str(folder.path), "--resume"])
+            print(
+                f"Stopped at step {learner.steps:,}. To go on: hebbsim train {again}",
+                file=sys.stderr,
+            )
+            raise typer.Exit(128 + (stop.signal or signal.SIGINT)) from None
+        finally:
+            learner.env.close()
+    title = summary.title_of(learner)
+    print(json.dumps(result, indent=2) if as_json else summary.training_summary(result, title))
+
+
+def _resumed_agent(
+    folder: Path,
+    env: str,
+    name: str | None,
+    seed: int | None,
+    settings: Settings,
+    changes: list[str] | None,
+) -> "Agent":
+    """The run's agent. Options may be repeated, but must say what they said at the start."""
+    from hebbsim.changes import Change
+
+    wanted = catalog.agent_settings(name or "", settings.agent)
+    own_rule = wanted.pop("rule") if ".py:" in str(wanted.get("rule")) else None
+    agent = options.stored_agent(folder, env, own_rule, Settings(), same_env=True)
+    stack = agent.stack
+    _require_same("--agent", name and name.partition(":")[0], agent.family)
+    _require_same("--seed", seed, agent.seed)
+    if wanted:
+        asked = type(agent)(agent.env.unwrapped, **agent.settings | wanted).settings
+        for key in wanted:
+            _require_same(key, asked[key], agent.settings[key])
+    stored = (stack.recipe.kwargs if stack.recipe else {}) | (
+        vars(stack.body.params) if stack.body else {}
+    )
+    for key, value in settings.env.items():
+        _require_same(f"env.{key}", *json.loads(json.dumps([value, stored.get(key)], default=repr)))
+    for text in changes or ():  # a change that the run does not have yet may be added
+        if (
+            not stack.changed
+            or Change.parse(text).in_steps(agent.dt, 0) not in stack.changed.changes
+        ):
+            agent.change(text)
+    return agent
+
+
+def _require_same(option: str, given: Any, stored: Any) -> None:
+    if given is not None and given != stored:
+        raise ParameterError(f"cannot resume with {option} {given}: the run has {stored}")
+
+
+@contextmanager
+def _progress(training: "Training", shown: bool) -> Iterator[Callable[[str], None]]:
+    """A bar on standard error, and the function that moves it."""
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn
+
+    console = Console(stderr=True)
+    columns = (SpinnerColumn(), *Progress.get_default_columns())
+    hidden = not (shown and console.is_terminal)
+    with Progress(*columns, console=console, transient=True, disable=hidden) as bar:
+        task = bar.add_task("", total=training.history.steps)
+
+        def report(phase: str) -> None:
+            text = "compiling (once; it is kept on disk)" if phase == "compiling" else phase
+            bar.update(task, description=f"{text:<10}", completed=training.agent.steps)
+
+        yield report
+
+
+def _conclude(training: "Training") -> dict[str, Any]:
+    """Draw the learning curve, and return the result."""
+    from hebbsim.evaluation import COMPETENT
+    from hebbsim.runs.curve import draw_curve
+
+    agent, rows, changed = (
+        training.agent,
+        training.history.rows,
+        training.agent.stack.changed,
+    )
+    marks: dict[int, str] = {}
+    for change in changed.in_effect if changed else ():
+        at = int(change.at or 0)
+        marks[at] = f"{marks[at]}, {change.kind}" if at in marks else change.kind
+    draw_curve(training.folder.curve, summary.title_of(agent), rows, marks, agent.dt)
+    tracking = rows[-1]["frozen_tracking"]
+    competent = None if tracking is None else tracking >= COMPETENT
+    return {
+        "tracking": tracking,
+        "competent": competent,
+        "return": rows[-1]["frozen_return"],
+        "steps": agent.steps,
+        "training_seconds": training.history.training_seconds,
+        "agent": agent.name,
+        "seed": agent.seed,
+        "settings": agent.settings,
+        "diagnosis": [] if competent else agent.diagnose(),
+        "folder": str(training.folder.path),
+        "evaluations": rows,
+    }

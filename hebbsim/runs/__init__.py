@@ -1,0 +1,1 @@
+"""One headless training run: its evaluations, its folder and its picture."""
