@@ -1,0 +1,1 @@
+"""The classic learners that came before the moth."""

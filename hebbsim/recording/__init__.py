@@ -1,0 +1,1 @@
+"""Replay files: written while an agent lives, and read back as arrays."""

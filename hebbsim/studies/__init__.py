@@ -1,0 +1,1 @@
+"""Many lives side by side: comparing and tuning agents."""

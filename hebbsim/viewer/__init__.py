@@ -1,0 +1,1 @@
+"""The window and the pictures. Nothing else imports pygame."""
