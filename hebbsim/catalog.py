@@ -1,9 +1,12 @@
 """Names, and the code that they stand for. The engine imports no body or agent itself."""
 
 import sys
+import tomllib
 import traceback
 import warnings
 from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
 from pathlib import Path
 from pkgutil import resolve_name
 from types import ModuleType
@@ -91,6 +94,21 @@ def agent_settings(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
 def make_agent(name: str, env: Env, seed: int = 0, /, **settings: Any) -> "Agent":
     """Build an agent from its name on the command line."""
     return agent_class(name)(env, seed=seed, **agent_settings(name, settings))
+
+
+def preset(agent_name: str, env_name: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """An agent's tuned settings for a body, and the env's arguments that go with them.
+
+    Both are empty where nothing was tuned.
+    """
+    body = next((name for name in BODIES if env_id(name) == env_id(env_name)), None)
+    settings = dict(_presets().get(agent_name, {}).get(body, {}))
+    return settings, dict(settings.pop("env", {}))
+
+
+@cache
+def _presets() -> dict[str, Any]:
+    return tomllib.loads((files("hebbsim.agents") / "presets.toml").read_text("utf-8"))
 
 
 def load_from_file(reference: str) -> Any:

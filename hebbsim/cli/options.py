@@ -58,6 +58,11 @@ class Settings:
             owner[key.removeprefix("env.")] = _literal(value)
         return settings
 
+    def over_preset(self, agent_name: str, env_name: str) -> "Settings":
+        """These settings, and the agent's preset for the env wherever they are silent."""
+        agent, env = catalog.preset(agent_name, env_name)
+        return Settings(agent | self.agent, env | self.env)
+
 
 def new_agent(
     name: str, env: catalog.Env, seed: int, settings: Settings, changes: Iterable[str] | None = None
