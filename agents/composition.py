@@ -13,7 +13,7 @@ from .eligibility import ELIGIBILITIES
 from .modulators import MODULATORS
 from .network import Network
 from .parts import Part, Rule
-from .rules import RULES
+from .rules import RULES, WITH_OWN_NETWORK
 
 CHOICES = {"modulator": MODULATORS, "eligibility": ELIGIBILITIES, "balancing": BALANCING}
 NONE = "none"
@@ -40,7 +40,7 @@ def find_rule(rule: Any) -> tuple[type[Rule], str]:
         if rule.endswith(".py"):
             raise ParameterError(f"name the rule's class too, as in {rule}:MyRule")
         if ".py:" not in rule:
-            raise ParameterError(unknown("rule", rule, RULES))
+            raise ParameterError(unknown("rule", rule, [*RULES, *WITH_OWN_NETWORK]))
     found = load_from_file(rule) if isinstance(rule, str) else rule
     if not (isinstance(found, type) and issubclass(found, Rule)):
         raise ParameterError(f"rule {rule!r} is not a subclass of hebbsim.agents.Rule")

@@ -1,6 +1,7 @@
 """The Hebbian agent: a recurrent network that learns at every step from a local rule."""
 
-from typing import Any
+from pkgutil import resolve_name
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from hebbsim.spaces import Array
 
 from . import diagnosis, listing, network, plasticity
 from .composition import CHOICES, compose, find_rule
-from .rules import DEFAULT_RULE, RULES
+from .rules import RULES, WITH_OWN_NETWORK, default_rule
 
 
 class HebbianAgent(CompiledAgent):
@@ -31,8 +32,12 @@ class HebbianAgent(CompiledAgent):
 
     family = "hebbian"
 
+    def __new__(cls, env: Any = None, seed: int = 0, **settings: Any) -> Self:
+        own = WITH_OWN_NETWORK.get(str(settings.get("rule", default_rule(env))))
+        return super().__new__(resolve_name(own) if own and cls is HebbianAgent else cls)
+
     def build(self, env: Env, sensors: int, motors: int, settings: dict[str, Any]) -> Brain:
-        self.rule, rule_name = find_rule(settings.pop("rule", DEFAULT_RULE))
+        self.rule, rule_name = find_rule(settings.pop("rule", default_rule(env)))
         size = self.rule.defaults.get("neurons", network.default_size(motors))
         self.composition = compose(self.rule, {"neurons": size} | settings)
         self.settings = {"rule": rule_name, **self.composition.settings}
@@ -106,7 +111,7 @@ class HebbianAgent(CompiledAgent):
         cls, stored: dict[str, Any], supplied: dict[str, Any], path: PathLike
     ) -> dict[str, Any]:
         rule = str(stored.get("rule"))
-        if rule not in RULES and "rule" not in supplied:
+        if rule not in (*RULES, *WITH_OWN_NETWORK) and "rule" not in supplied:
             raise ParameterError(
                 f"{path} was trained with the rule {rule!r}, and loading runs no code that a file "
                 "names; supply the rule yourself, as rule=... or --rule FILE.py:NAME"

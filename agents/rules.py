@@ -2,6 +2,7 @@
 
 from typing import Any, ClassVar
 
+from hebbsim.body import BodyEnv
 from hebbsim.parameters import parameter
 
 from .parts import Rule
@@ -50,4 +51,12 @@ RULES: dict[str, type[Rule]] = {
     "classic": Classic,
     "exploratory": Exploratory,
 }
+WITH_OWN_NETWORK: dict[str, str] = {}
+"""Rules that do not fit the shared network, and the subclass of `HebbianAgent` that runs each."""
 DEFAULT_RULE = "perturbation"
+
+
+def default_rule(env: Any) -> str:
+    """The rule that a body names, or else the one for any task."""
+    inner = getattr(env, "unwrapped", None)
+    return (inner.body.rule if isinstance(inner, BodyEnv) else None) or DEFAULT_RULE

@@ -46,6 +46,10 @@ class Body:
     """`reflex(observation, command)` is a hand-wired controller for the `reflex` agent."""
     scene: str | None = None
     """The entry point of the class that draws this body."""
+    rule: str | None = None
+    """The rule that a Hebbian agent takes on this body when it is given none."""
+    life: str = "60s"
+    """How long `hebbsim train` trains on it by default."""
 
     @property
     def info(self) -> list[str]:
