@@ -75,6 +75,7 @@ class CompiledAgent(Agent):
         return (
             {name: step[name] for name in (*shown, "terminated", "truncated")}
             | {"episode_steps": self.stepper.state["life.episode_steps"]}
+            | arrays_of(self.life.tally, "tally.")
             | (arrays_of(body.state, "body.") if body else {})
         )
 
