@@ -1,0 +1,135 @@
+"""Text and smooth shapes on pygame surfaces. None of it needs a display."""
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from importlib.util import find_spec
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pygame
+from numpy.typing import NDArray
+from pygame import Rect, Surface
+
+from hebbsim.viewer.theme import TEXT, Colour, mix
+
+Array = NDArray[Any]
+Point = Sequence[float]
+
+
+def canvas(size: Sequence[int]) -> Surface:
+    """An opaque surface, in the one pixel format that everything here is drawn in."""
+    return Surface(size, depth=32)
+
+
+def pixels(surface: Surface) -> Array:
+    """A copy of the surface as an array [height, width, 3]."""
+    raw = bytearray(pygame.image.tobytes(surface, "RGB"))
+    return np.frombuffer(raw, np.uint8).reshape(surface.height, surface.width, 3)
+
+
+def picture(colours: Array) -> Surface:
+    """The surface of an array [height, width, 3]."""
+    surface = canvas(colours.shape[1::-1])
+    pygame.surfarray.blit_array(surface, colours.astype(np.uint8, copy=False).swapaxes(0, 1))
+    return surface
+
+
+def sprite(colours: Any, opacity: Array) -> Surface:
+    """A translucent surface, from `opacity` [height, width] in [0, 1] and one colour or many."""
+    layers = np.empty((*opacity.shape, 4), np.uint8)
+    layers[..., :3], layers[..., 3] = np.clip(colours, 0, 255), 255 * np.clip(opacity, 0, 1)
+    surface = Surface(opacity.shape[::-1], pygame.SRCALPHA)
+    surface.blit(pygame.image.frombuffer(layers.tobytes(), surface.size, "RGBA"))
+    return surface
+
+
+def disc_grid(radius: int) -> tuple[Array, Array]:
+    """The x (rightward) and y (upward) of a square's pixels, in units of its half width."""
+    axis = ((np.arange(2 * radius) + 0.5) / radius - 1).astype(np.float32)
+    return axis[None, :], -axis[:, None]
+
+
+@lru_cache(maxsize=64)
+def halo(radius: int, colour: Colour) -> Surface:
+    """A soft spot of light."""
+    x, y = disc_grid(max(radius, 1))
+    return sprite(colour, np.clip(1 - np.hypot(x, y), 0, 1) ** 2)
+
+
+def stamp(surface: Surface, image: Surface, centre: Point, opacity: float = 1.0) -> None:
+    image.set_alpha(round(255 * min(max(opacity, 0.0), 1.0)))
+    surface.blit(image, (round(centre[0] - image.width / 2), round(centre[1] - image.height / 2)))
+
+
+def line(surface: Surface, colour: Colour, start: Point, end: Point, width: float = 1) -> None:
+    pygame.draw.aaline(surface, colour, start, end, max(1, round(width)))
+
+
+def path(surface: Surface, colour: Colour, points: Sequence[Point], width: float = 1) -> None:
+    for start, end in pairwise(points):
+        line(surface, colour, start, end, width)
+
+
+def trail(surface: Surface, colour: Colour, points: Sequence[Point], width: float) -> None:
+    """A path that fades and thins toward its first point."""
+    bounds = surface.get_rect()
+    under = [surface.get_at(point) if bounds.collidepoint(point) else colour for point in points]
+    for index, (start, end) in enumerate(pairwise(points)):
+        age = (index + 1) / len(points)
+        line(surface, mix(under[index], colour, age), start, end, width * (0.4 + 0.6 * age))
+
+
+def disc(surface: Surface, colour: Colour, centre: Point, radius: float, width: float = 0) -> None:
+    """A disc, or with a `width` a ring."""
+    thickness = max(1, round(width)) if width else 0
+    pygame.draw.aacircle(surface, colour, centre, max(1, round(radius)), thickness)
+
+
+def polygon(surface: Surface, colour: Colour, points: Sequence[Point]) -> None:
+    pygame.draw.polygon(surface, colour, np.rint(points).tolist())
+    pygame.draw.aalines(surface, colour, True, points)
+
+
+def box(surface: Surface, colour: Colour, area: Rect, radius: float = 0) -> None:
+    pygame.draw.rect(surface, colour, area, border_radius=round(radius))
+
+
+def text(
+    surface: Surface,
+    words: str,
+    size: float,
+    colour: Colour = TEXT,
+    bold: bool = False,
+    room: float = 4000,
+    **anchor: Point,
+) -> Rect:
+    """Write one line at an anchor such as `midleft=(x, y)`, cut short if wider than `room`."""
+    image = lettering(words, round(size), colour, bold, round(room))
+    area = image.get_rect(**anchor)
+    surface.blit(image, area)
+    return area
+
+
+def text_width(words: str, size: float, bold: bool = False) -> int:
+    return lettering(words, round(size), TEXT, bold, 4000).width
+
+
+@lru_cache(maxsize=512)
+def lettering(words: str, size: int, colour: Colour, bold: bool, room: int) -> Surface:
+    font = _font(max(size, 6), bold)
+    words = "".join(letter if letter.isprintable() else " " for letter in words[:300])
+    while len(words) > 1 and (width := font.size(words)[0]) > room:
+        words = words[: max(0, min(len(words) - 2, len(words) * room // width))] + "…"
+    return font.render(words or " ", True, colour)
+
+
+@cache
+def _font(size: int, bold: bool) -> pygame.font.Font:
+    pygame.font.init()
+    pygame.register_quit(_font.cache_clear)  # another env's close() may call pygame.quit()
+    spec = find_spec("matplotlib")  # which ships DejaVu, and is slow to import
+    assert spec and spec.origin
+    folder = Path(spec.origin).parent / "mpl-data" / "fonts" / "ttf"
+    return pygame.font.Font(folder / f"DejaVuSans{'-Bold' * bold}.ttf", size)
