@@ -5,6 +5,7 @@ import tomllib
 import traceback
 import warnings
 from collections.abc import Mapping
+from difflib import get_close_matches
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -30,6 +31,11 @@ BODIES = {
 }
 AGENTS = {
     "hebbian": "hebbsim.agents.hebbian:HebbianAgent",
+    "backprop": "hebbsim.agents.backprop:BackpropAgent",
+    "supervised": "hebbsim.agents.supervised:SupervisedAgent",
+    "ppo": "hebbsim.agents.sb3:PPOAgent",
+    "sac": "hebbsim.agents.sb3:SACAgent",
+    "recurrent-ppo": "hebbsim.agents.sb3:RecurrentPPOAgent",
     "reflex": "hebbsim.agents.controllers:ReflexAgent",
     "random": "hebbsim.agents.controllers:RandomAgent",
 }
@@ -75,16 +81,39 @@ def make_env(name: str, /, **kwargs: Any) -> Env:
 
 
 def agent_class(name: str) -> "type[Agent]":
-    """The class behind an agent's name, such as `reflex` or `hebbian:classic`."""
+    """The class behind an agent's name, such as `reflex`, `hebbian:classic` or `file.py:Class`."""
     family = name.partition(":")[0]
-    if family not in AGENTS:
+    if not is_own_agent(name) and family not in AGENTS:
         raise ParameterError(unknown("agent", family, AGENTS))
-    found: type[Agent] = resolve_name(AGENTS[family])
+    found: type[Agent] = (
+        resolve_name(AGENTS[family])
+        if family in AGENTS
+        else resolve_name("hebbsim.agents.own:as_agent")(_own_class(name))
+    )
     return found
+
+
+def is_own_agent(name: str) -> bool:
+    """Whether `name` is a user's `module:Class` or `file.py:Class`."""
+    family, colon, _ = name.partition(":")
+    return bool(colon) and family not in AGENTS
+
+
+def _own_class(name: str) -> Any:
+    if ".py:" in name:
+        return load_from_file(name)
+    try:
+        return resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        family = name.partition(":")[0]
+        hint = "".join(f"; did you mean {near!r}?" for near in get_close_matches(family, AGENTS, 1))
+        raise ParameterError(f"cannot import the agent {name}: {error}{hint}") from error
 
 
 def agent_settings(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
     """`settings`, and the rule if `name` has the form `hebbian:RULE`."""
+    if is_own_agent(name):
+        return dict(settings)
     _, colon, rule = name.partition(":")
     if colon and settings.get("rule", rule) != rule:
         raise ParameterError(f"agent {name!r} names one rule, and rule={settings['rule']} another")

@@ -15,7 +15,10 @@ if TYPE_CHECKING:
     from hebbsim.agent import Agent
 
 ENV_HELP = "moth, arm, a Gymnasium id, module:Id or file.py:Id."
-AGENT_HELP = "hebbian, hebbian:RULE, hebbian:FILE.py:NAME, or another from `hebbsim list`."
+AGENT_HELP = (
+    "hebbian, hebbian:RULE, hebbian:FILE.py:NAME, another from `hebbsim list`, "
+    "or your own as FILE.py:CLASS or MODULE:CLASS."
+)
 
 Sets = Annotated[
     list[str] | None,
@@ -35,7 +38,12 @@ Changes = Annotated[
 ]
 OwnRule = Annotated[
     str | None,
-    typer.Option("--rule", metavar="FILE.py:NAME", help="Your own rule, if a checkpoint needs it."),
+    typer.Option(
+        "--rule",
+        "--agent",
+        metavar="FILE.py:NAME",
+        help="Your own rule or agent, if a checkpoint needs it.",
+    ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
@@ -96,7 +104,14 @@ def stored_agent(
     stored, spec = description.env.get("id"), env.unwrapped.spec
     if same_env and spec and spec.id != stored:
         raise ParameterError(f"{path} was made on {stored}, not on {spec.id}")
-    return Agent.load(path, env, **settings.agent | ({"rule": rule} if rule else {}))
+    if description.agent in catalog.AGENTS:
+        return Agent.load(path, env, **settings.agent | ({"rule": rule} if rule else {}))
+    if rule is None:
+        raise ParameterError(
+            f"{path} holds the agent {description.agent!r}, and loading runs no code that a file "
+            "names; supply its class yourself, as --agent FILE.py:CLASS"
+        )
+    return catalog.agent_class(rule).load(path, env, **settings.agent)
 
 
 def _literal(text: str) -> Any:
