@@ -1,1 +1,8 @@
-"""Many lives side by side: comparing and tuning agents."""
+"""Studies: many lives, over envs, agents, settings, changes and seeds, and what they show."""
+
+from hebbsim.studies.curves import Curves
+from hebbsim.studies.results import Results
+from hebbsim.studies.running import compare
+from hebbsim.studies.study import Study
+
+__all__ = ["Curves", "Results", "Study", "compare"]
