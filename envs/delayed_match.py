@@ -86,6 +86,7 @@ class DelayedMatchEnv(BodyEnv):
         reset=reset,
         step=step,
         observe=observe,
-        rule="supralinear",
-        life="2000s",
+        scene="hebbsim.envs.delayed_match_scene:DelayedMatchScene",
+        rule="competitive",
+        life="300s",
     )

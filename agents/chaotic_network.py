@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from hebbsim.compiled.memory import copy_values
 from hebbsim.compiled.random import jitter
-from hebbsim.compiled.record import Record, make_record
+from hebbsim.compiled.record import Record
 from hebbsim.compiled.sources import single_precision
 from hebbsim.compiled.view import view
 from hebbsim.errors import ParameterError
@@ -38,7 +39,8 @@ class ChaoticNetwork(Parameters):
 
 def new_network(
     options: ChaoticNetwork, sensors: int, motors: int, dt: float, generator: np.random.Generator
-) -> Record:
+) -> dict[str, Any]:
+    """The fields of a newborn network."""
     neurons, free = options.neurons, options.neurons - len(BIASES)
     if free <= motors:
         raise ParameterError(f"neurons must be at least {motors + len(BIASES) + 1}, not {neurons}")
@@ -47,17 +49,15 @@ def new_network(
     recurrent = generator.normal(0, options.spread / np.sqrt(neurons), (neurons, neurons))
     index = np.arange(neurons)
     hidden = (index >= motors).astype(np.float32)
-    return make_record(
-        {
-            "weights": np.vstack([afferent, recurrent]).astype(np.float32),
-            "hidden": hidden,
-            "free": (index < free).astype(np.float32),
-            "clamped_at": np.concatenate([np.zeros(free), BIASES]).astype(np.float32),
-            "alive": np.ones(neurons, np.float32),
-            "silencing_order": motors + generator.permutation(free - motors),
-            "constants": constants(options, hidden, dt),
-        }
-    )
+    return {
+        "weights": np.vstack([afferent, recurrent]).astype(np.float32),
+        "hidden": hidden,
+        "free": (index < free).astype(np.float32),
+        "clamped_at": np.concatenate([np.zeros(free), BIASES]).astype(np.float32),
+        "alive": np.ones(neurons, np.float32),
+        "silencing_order": motors + generator.permutation(free - motors),
+        "constants": constants(options, hidden, dt),
+    }
 
 
 def constants(options: ChaoticNetwork, hidden: Any, dt: float) -> dict[str, Any]:
@@ -72,30 +72,30 @@ def constants(options: ChaoticNetwork, hidden: Any, dt: float) -> dict[str, Any]
     }
 
 
-def new_activity(network: Record) -> dict[str, Any]:
-    inputs, neurons = network.weights.shape
+def new_activity(inputs: int, neurons: int) -> dict[str, Any]:
     names = ("drive", "potential", "smoothed", "fluctuation", "noise", "rates", "firing")
     by_neuron = dict.fromkeys(names, np.zeros(neurons, np.float32))
     return {"age": np.float32(0), "inputs": np.zeros(inputs, np.float32)} | by_neuron
 
 
-@single_precision
 def respond(
     network: Record, activity: Record, observation: Any, command: Any, key: Any, exploring: bool
+) -> None:
+    sum_inputs(network, activity, observation, key, exploring)
+    fire(network, activity, command, key, exploring)
+
+
+@single_precision
+def sum_inputs(
+    network: Record, activity: Record, observation: Any, key: Any, exploring: bool
 ) -> None:
     inputs, rates, sensors = activity.inputs, activity.rates, len(observation)
     if activity.age == 0.0:
         _start(network, activity, key, np.float32(exploring))
-    for sensor in range(sensors):
-        inputs[sensor] = observation[sensor]
-    for neuron in range(len(rates)):
-        inputs[sensors + neuron] = rates[neuron]
-        activity.drive[neuron] = 0.0
+    copy_values(inputs[:sensors], observation)
+    copy_values(inputs[sensors:], rates)
+    activity.drive[:] = 0.0
     add_rows(activity.drive, inputs, network.weights)
-    _fire(network, activity, key, np.float32(exploring and activity.age >= QUIET_STEPS))
-    activity.age += 1.0
-    for motor in range(len(command)):
-        command[motor] = rates[motor]
 
 
 def add_rows(total: Any, factors: Any, rows: Any) -> None:
@@ -124,7 +124,9 @@ def _start(network: Record, activity: Record, key: Any, exploring: Any) -> None:
         now.rates = neuron.alive * tanh(now.potential)
 
 
-def _fire(network: Record, activity: Record, key: Any, kicking: Any) -> None:
+@single_precision
+def fire(network: Record, activity: Record, command: Any, key: Any, exploring: bool) -> None:
+    kicking = np.float32(exploring and activity.age >= QUIET_STEPS)
     for post in range(len(activity.rates)):
         neuron, now = view(network, post), view(activity, post)
         fixed, moving = view(network.constants, post), neuron.free * neuron.alive
@@ -136,3 +138,5 @@ def _fire(network: Record, activity: Record, key: Any, kicking: Any) -> None:
         now.smoothed += fixed.smoothing * now.fluctuation
         now.rates = neuron.alive * tanh(now.potential)
         now.firing = neuron.alive * 0.5 * (1.0 + now.rates)
+    activity.age += 1.0
+    copy_values(command, activity.rates)
