@@ -4,5 +4,6 @@ from hebbsim.studies.curves import Curves
 from hebbsim.studies.results import Results
 from hebbsim.studies.running import compare
 from hebbsim.studies.study import Study
+from hebbsim.studies.tuning import Tuned, tune
 
-__all__ = ["Curves", "Results", "Study", "compare"]
+__all__ = ["Curves", "Results", "Study", "Tuned", "compare", "tune"]

@@ -8,6 +8,7 @@ import ast
 import hashlib
 import inspect
 import platform
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -26,7 +27,9 @@ from hebbsim.errors import ParameterError
 from hebbsim.parameters import Parameter
 
 _ALWAYS = ("python", "hebbsim", "numpy", "numba", "gymnasium")
+_MISSING = "none"
 _INSTALLED = {"site-packages", "dist-packages"}
+_ENTRY_POINT = re.compile(r"([a-z]\w*)(?:\.(?!py:)\w+)*:\w+")
 
 
 @dataclass
@@ -80,7 +83,7 @@ class Code:
         for name in _imports(Path(module.__file__ or "").read_bytes()):
             if name in sys.modules and is_loose(sys.modules[name]):
                 self._add(sys.modules[name])
-            elif name not in sys.stdlib_module_names and (name in sys.modules or find_spec(name)):
+            elif name not in sys.stdlib_module_names and identity(name) != _MISSING:
                 self.packages[name] = identity(name)
 
 
@@ -107,7 +110,7 @@ def identity(package: str) -> str:
             except PackageNotFoundError:  # it is distributed under another name
                 pass
         return _hash([file for each in folders for file in sorted(each.rglob("*.py"))] or sources)
-    return "missing"
+    return _MISSING
 
 
 def plain(value: Any) -> Any:
@@ -174,11 +177,13 @@ def _hash(files: Iterable[Path]) -> str:
 
 @cache
 def _imports(source: bytes) -> list[str]:
-    """The top-level names that a file imports, anywhere in it."""
+    """The top-level names that a file imports anywhere, or names in text as `module:Class`."""
     names: set[str] = set()
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Import):
             names.update(alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
             names.add(node.module)
+        elif isinstance(node, ast.Constant) and (found := _ENTRY_POINT.fullmatch(str(node.value))):
+            names.add(found[1])
     return sorted({name.partition(".")[0] for name in names})

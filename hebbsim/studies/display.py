@@ -1,6 +1,7 @@
 """Results as people read them: the tables that the terminal and the report share."""
 
 import math
+import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,11 +10,12 @@ from rich.cells import cell_len
 
 from hebbsim.durations import describe_time
 from hebbsim.studies.curves import REGAINED, Curves, Moment
-from hebbsim.studies.measures import Estimate
+from hebbsim.studies.measures import Estimate, probability_of_improvement
 from hebbsim.studies.study import TUNING_SEEDS
 from hebbsim.studies.tables import at_end
 
 _MOST_ERRORS = 5
+_MOST_PAIRED = 12
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Table:
         lines = [*map(list, zip(*halves, strict=True)), *self.rows]
         widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
         lines.insert(2, ["-" * width for width in widths])
-        return "\n".join([self.caption, *(_aligned(line, widths) for line in lines)])
+        return "\n".join([self.caption, *(_aligned(line, widths) for line in lines if any(line))])
 
 
 def as_text(panels: Sequence[Sequence[Curves]]) -> str:
@@ -42,6 +44,18 @@ def as_text(panels: Sequence[Sequence[Curves]]) -> str:
 
 def tables_of(panel: Sequence[Curves]) -> list[Table]:
     return [_learning(panel), *(_recovery(panel, n) for n in range(len(panel[0].recoveries)))]
+
+
+def every_pair(panel: Sequence[Curves]) -> Iterator[Table]:
+    """The probability of improvement of each agent over each, if there are few enough to read."""
+    if 2 < len(panel) <= _MOST_PAIRED:
+        ends = {curves.cell.agent: curves.scores[:, -1] for curves in panel}
+        rows = [
+            [agent] + [f"{probability_of_improvement(own, other):.2f}" for other in ends.values()]
+            for agent, own in ends.items()
+        ]
+        headings = ["\n".join(textwrap.wrap(agent, 16)) for agent in ("agent", *ends)]
+        yield Table("P(the row beats the column), at the end.", headings, rows)
 
 
 def notes_on(panel: Sequence[Curves]) -> Iterator[str]:
@@ -82,7 +96,7 @@ def _learning(panel: Sequence[Curves]) -> Table:
         }
         if share := curves.share_competent:
             row["competent\nbirth, end"] = f"{share.value[0]:.0%}, {share.value[-1]:>4.0%}"
-            row |= _moment("time to\ncompetence", curves, curves.time_to_competence)
+            row |= _moment("time to\ncompetence", curves, curves.time_to_competence, 0)
         else:
             row["training\ntime"] = _wall(curves.cost()[-1])
         if len(panel) > 1:
@@ -92,7 +106,7 @@ def _learning(panel: Sequence[Curves]) -> Table:
             row["failed"] = str(len(curves.failures))
         rows.append(row)
     seeds, life = len(first.seeds), experience(first, first.steps[-1])
-    caption = f"Frozen {first.measure} over {life}: interquartile mean of {seeds:,} seed"
+    caption = f"Frozen {first.measure} in {life}: interquartile mean of {seeds:,} seed"
     caption += "s." if seeds > 1 else "."
     if first.threshold is not None:
         caption += f" Competent is {first.threshold:g}."
@@ -107,8 +121,8 @@ def _recovery(panel: Sequence[Curves], number: int) -> Table:
         rows.append(
             {"agent": curves.cell.agent}
             | {name: _score(curves, score) for name, score in scores.items()}
-            | _moment("time to\nrecover", curves, recovery.time)
-            | {"seeds that\nnever do": f"{recovery.never:,} of {len(curves.seeds):,}"}
+            | _moment("time to\nrecover", curves, recovery.time, number + 1)
+            | {"seeds not\nrecovered": f"{recovery.never:,} of {len(curves.seeds):,}"}
         )
     caption = f"After {recovery.change} at {experience(curves, recovery.step)}."
     if curves.threshold is None:
@@ -120,10 +134,12 @@ def _table(caption: str, rows: Sequence[dict[str, str]]) -> Table:
     return Table(caption, list(rows[0]), [list(row.values()) for row in rows])
 
 
-def _moment(heading: str, curves: Curves, moment: Moment | None) -> dict[str, str]:
+def _moment(heading: str, curves: Curves, moment: Moment | None, phase: int) -> dict[str, str]:
+    times = [0, *curves.cell.events, curves.cell.steps[-1]]
+    watched = experience(curves, times[phase + 1] - times[phase])
     return {
-        heading: experience(curves, moment.steps) if moment else "never",
-        "its wall-\nclock": _wall(moment.training_seconds) if moment else "-",
+        heading: experience(curves, moment.steps) if moment else f"> {watched}",
+        "training\ntime": _wall(moment.training_seconds) if moment else "-",
     }
 
 

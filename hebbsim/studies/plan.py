@@ -6,7 +6,6 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
@@ -23,7 +22,7 @@ from hebbsim.studies.cell import Cell
 from hebbsim.studies.code import Code, is_loose, plain
 from hebbsim.studies.documents import as_list, at, split
 from hebbsim.studies.living import Blueprint, explain
-from hebbsim.studies.presets import read_preset
+from hebbsim.studies.presets import over_presets
 from hebbsim.studies.study import Entry, Study
 
 OTHER_LIFE = "50k"
@@ -62,21 +61,12 @@ def plan(study: Study) -> list[Job]:
 def settings_of(env: Entry, agent: Entry) -> tuple[dict[str, Any], dict[str, Any]]:
     """The agent's settings and the env's arguments: presets, overlaid by what the study says."""
     own, for_env = split(agent.settings)
-    preset = own.pop("preset", None)
     for key in own.keys() & {"seed", "seeds", "steps"}:
         raise ParameterError(f"{key} is a key of the study, not a setting")
-    named = isinstance(agent.name, str)
-    settings, kwargs = catalog.preset(agent.name, env.name) if named else ({}, {})
-    if preset == "none":
-        settings, kwargs = {}, {}
-    elif preset is not None:
-        if not isinstance(preset, str | Path):
-            raise ParameterError(f'preset must be a file or "none", not {preset!r}')
-        tuned, tuned_kwargs = read_preset(preset)
-        settings, kwargs = settings | tuned, kwargs | tuned_kwargs
-    settings = catalog.agent_settings(agent.name, settings | own) if named else settings | own
     given = {key.removeprefix("env."): value for key, value in env.settings.items()}
-    return settings, kwargs | given | for_env
+    name = agent.name if isinstance(agent.name, str) else ""
+    settings, kwargs = over_presets(name, env.name, own, given | for_env)
+    return catalog.agent_settings(name, settings), kwargs
 
 
 class _Built:

@@ -20,6 +20,8 @@ MAX_WORKERS = 1024
 _ONE_THREAD = {
     f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA")
 } | {"VECLIB_MAXIMUM_THREADS": "1"}
+# loky would take importing torch for a leak, and restart the worker.
+_ENVIRONMENT = _ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"}
 
 
 class Pool(Protocol):
@@ -90,7 +92,7 @@ class _Local:
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
         executor = next((each for each, call in self._last_calls.items() if call.done()), None)
         executor = executor or loky.ProcessPoolExecutor(
-            1, initializer=_begin_work, initargs=[self._lifeline], env=_ONE_THREAD
+            1, initializer=_begin_work, initargs=[self._lifeline], env=_ENVIRONMENT
         )
         try:
             self._last_calls[executor] = executor.submit(function, *arguments)

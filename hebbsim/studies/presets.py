@@ -5,10 +5,28 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from hebbsim import catalog
+from hebbsim.errors import ParameterError
 from hebbsim.files import PathLike, write_text
 from hebbsim.studies.documents import as_table, at, flatten, read_toml, split
 
 VERSION = 1
+
+
+def over_presets(
+    agent: str, env: str, settings: Mapping[str, Any], env_kwargs: Mapping[str, Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """An agent's settings and its env's arguments, with presets wherever they are silent.
+
+    The setting `preset` names a file, which lies over the built-in preset, or is "none".
+    """
+    own = dict(settings)
+    preset = own.pop("preset", None)
+    if not isinstance(preset, str | Path | None):
+        raise ParameterError(f'preset must be a file or "none", not {preset!r}')
+    built_in = ({}, {}) if preset == "none" else catalog.preset(agent, env)
+    tuned = ({}, {}) if preset in (None, "none") else read_preset(str(preset))
+    return built_in[0] | tuned[0] | own, built_in[1] | tuned[1] | dict(env_kwargs)
 
 
 def read_preset(path: PathLike) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -17,6 +35,8 @@ def read_preset(path: PathLike) -> tuple[dict[str, Any], dict[str, Any]]:
     with at(path):
         as_table("a preset", table, ("settings", "tuning"))
         settings, env_kwargs = split(flatten("settings", table.get("settings", {})))
+        if ".py:" in str(settings.get("rule")):
+            raise ParameterError("a preset runs no code; name the rule yourself, in the agent")
     return settings, env_kwargs
 
 

@@ -3,15 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from hebbsim.errors import FileError, ParameterError, unknown
 from hebbsim.files import PathLike
-from hebbsim.studies import display, store, tables
+from hebbsim.studies import display, report, store, tables
 from hebbsim.studies.cell import Cell
 from hebbsim.studies.curves import Curves
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,6 +83,15 @@ class Results:
     def summary(self) -> list[dict[str, Any]]:
         """One row for each cell, or for each of its changes, as in summary.csv."""
         return list(tables.summary_rows(self.panels))
+
+    def figures(self) -> dict[str, "Figure"]:
+        """The matplotlib figures by name, to restyle for a paper."""
+        drawn = report.named_figures(self.panels)
+        return {name: figure for panel in drawn for name, _, figure in panel}
+
+    def write_report(self) -> Path:
+        """Write the figures and report.html in the study's folder."""
+        return report.write_report(self.folder, self.description, self.panels)
 
 
 def set_floor(panel: list[Curves]) -> None:

@@ -15,6 +15,7 @@ from hebbsim.studies.dispatch import dispatch
 from hebbsim.studies.living import OK
 from hebbsim.studies.plan import Job, plan
 from hebbsim.studies.progress import reporting
+from hebbsim.studies.report import remove_report
 from hebbsim.studies.results import Results
 from hebbsim.studies.store import Store
 from hebbsim.studies.study import Study
@@ -50,12 +51,16 @@ def compare(
         jobs = plan(study)
         with store.opened(folder, writing=True) as runs:
             _claim(runs, folder, study, [job.cell for job in jobs], update, overwrite)
-            _run_missing(runs, pool, jobs, study.seed_range, tell)
+            run_missing(runs, pool, jobs, study.seed_range, tell)
             pool.close()
             results = Results.of(runs, folder)
             tell("writing results")
             write_csv(folder / "results.csv", results.rows())
             write_csv(folder / "summary.csv", results.summary())
+            remove_report(folder)
+            if report:
+                tell("drawing")
+                results.write_report()
     return results
 
 
@@ -108,9 +113,10 @@ def _describe(study: Study, cells: Sequence[Cell]) -> dict[str, Any]:
     }
 
 
-def _run_missing(
+def run_missing(
     runs: Store, pool: pools.Pool, jobs: Sequence[Job], seeds: range, tell: Callable[..., None]
 ) -> None:
+    """Run and store those of `seeds` that the store lacks."""
     wanted = []
     for key, job in {job.cell.key: job for job in jobs}.items():
         have = runs.seeds(key)
