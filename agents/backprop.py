@@ -27,6 +27,7 @@ class ActorCritic(Feedforward):
     actor_rate: float = parameter(0.05, "intended change of log π in a step", least=0, most=100)
     critic_rate: float = parameter(0.5, "share of the TD error to remove", least=0, most=100)
     entropy: float = parameter(0.01, "weight of the policy's entropy", least=0, most=100)
+    restraint: float = parameter(0.0, "pull on the actor's outputs beyond ±1", least=0, most=100)
     noise: float = parameter(0.7, "width of a continuous action at birth", above=0, most=100)
 
 
@@ -99,8 +100,10 @@ def _adapt_function(depth: int) -> Callable[..., bool]:
         intent = fixed.critic_rate * error
         sound = update(critic.network, critic.signals, critic.optimiser, decay, fresh, intent)
 
-        bonus = math.copysign(fixed.entropy, error)  # so that the step always adds entropy
+        sign = math.copysign(1.0, error)  # the step has it too, so these two terms keep their own
+        bonus = sign * fixed.entropy
         choosing.score(policy.choices, now.outputs, fixed.noise, now.drawn, bonus, actor.errors)
+        choosing.restrain(now.outputs, sign * fixed.restraint, actor.errors)
         backward(policy.network, now.signals, actor.errors)
         intent = fixed.actor_rate * advantage
         sound &= update(policy.network, now.signals, actor.optimiser, decay, fresh, intent)

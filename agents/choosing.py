@@ -65,6 +65,16 @@ def score(choices: Any, outputs: Any, noise: float, drawn: Any, bonus: float, in
             _score_choice(outputs, motor, motor + choices[motor], drawn, bonus, into)
 
 
+def restrain(outputs: Any, weight: float, into: Any) -> None:
+    """Add the gradient of `-weight × excess² / 2`, for each output's excess over ±1.
+
+    Commands are clipped, so nothing else would stop a mean from drifting far out of their range,
+    where exploration changes nothing and learning ends.
+    """
+    for index in range(len(outputs)):
+        into[index] -= weight * (outputs[index] - min(max(outputs[index], -1.0), 1.0))
+
+
 def _score_choice(logits: Any, start: int, end: int, drawn: Any, bonus: float, into: Any) -> None:
     highest, mass, entropy = -math.inf, 0.0, 0.0
     for option in range(start, end):

@@ -56,7 +56,9 @@ def new_signals(sizes: Sequence[int]) -> Fields:
 
 
 def linked(links: Sequence[Fields]) -> Fields:
-    return links[0] | ({"above": linked(links[1:])} if links[1:] else {})
+    # numba would take a link for a subtype of a later one of the same size, but for this field.
+    own = links[0] | {f"link{len(links)}": False}
+    return own | ({"above": linked(links[1:])} if links[1:] else {})
 
 
 def unlinked(chain: Record) -> list[Record]:
