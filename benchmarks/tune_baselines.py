@@ -1,0 +1,212 @@
+"""Tune the baselines on the moth and the arm, and rewrite their tables in agents/presets.toml.
+
+    python benchmarks/tune_baselines.py [AGENT]...
+
+A trial's score is its mean frozen tracking over a life in which two sensors are swapped halfway,
+so it rewards early learning, holding on, and recovery. The reward is tuned with the rest.
+A trial goes on to its next seed only while it is among the best third.
+"""
+
+import json
+import sys
+import time
+import tomllib
+from pathlib import Path
+from statistics import mean
+from typing import NamedTuple
+
+import optuna
+
+import hebbsim
+from hebbsim import catalog
+from hebbsim.errors import DivergenceError
+
+PRESETS = Path(__file__).parents[1] / "agents" / "presets.toml"
+FIRST_SEED = 1_000_000
+CHECKPOINTS = (2, 5, 10, 15, 20, 30, 40, 60, 90, 120)
+"""Seconds after birth, and again after the swap."""
+
+
+class Log(NamedTuple):
+    low: float
+    high: float
+
+
+class Search(NamedTuple):
+    trials: int
+    seeds: int
+    half_life: int
+    space: dict
+    """A list is a choice, a pair a range, and anything else is fixed."""
+    guess: dict
+    """The first trial. What it leaves out comes from the preset of `like`."""
+    like: str = ""
+
+
+INPUTS = {"standardise": [True, False], "level_gain": Log(0.03, 5), "contrast_gain": Log(0.1, 10)}
+TASK = INPUTS | {"env.reward": ["sign", "change", "heat"], "gamma": (0.3, 0.99)}
+GUESS = {
+    "standardise": True,
+    "level_gain": 1.0,
+    "contrast_gain": 2.0,
+    "env.reward": "change",
+    "gamma": 0.9,
+}
+SIZE = {"neurons": [16, 64], "layers": [1, 2]}
+PPO = TASK | {
+    "learning_rate": Log(5e-4, 3e-2),
+    "n_steps": [64, 128, 256],
+    "n_epochs": [3, 5, 10],
+    "gae_lambda": (0.3, 1.0),
+    "clip_range": (0.1, 0.6),
+    "ent_coef": Log(1e-4, 0.1),
+    "log_std_init": (-1.5, 0.5),
+}
+SEARCHES = {
+    "backprop": Search(
+        trials=500,
+        seeds=12,
+        half_life=120,
+        space=TASK
+        | SIZE
+        | {
+            "trace_decay": (0.0, 1.0),
+            "actor_rate": Log(0.005, 2),
+            "critic_rate": Log(0.005, 1.5),
+            "entropy": Log(1e-3, 1),
+            "restraint": Log(0.01, 10),
+            "noise": Log(0.2, 5),
+        },
+        guess=GUESS | {"trace_decay": 0.8, "actor_rate": 0.1, "critic_rate": 0.5, "restraint": 0.3},
+    ),
+    "supervised": Search(
+        trials=200,
+        seeds=12,
+        half_life=60,
+        space=INPUTS
+        | {"neurons": [16, 64], "layers": 1, "rate": Log(1e-4, 0.1), "noise": (0.0, 1.5)},
+        guess={"rate": 0.003},
+    ),
+    "ppo": Search(
+        trials=60,
+        seeds=4,
+        half_life=40,
+        space=PPO | {"batch_size": [64, 256]},
+        guess=GUESS
+        | {"learning_rate": 3e-3, "n_steps": 128, "n_epochs": 10, "batch_size": 64}
+        | {"gae_lambda": 0.9, "clip_range": 0.2, "ent_coef": 0.01, "log_std_init": 0.0},
+    ),
+    "recurrent-ppo": Search(
+        trials=20,
+        seeds=3,
+        half_life=40,
+        space=PPO | {"neurons": 32, "layers": 1, "batch_size": 256},
+        guess={},
+        like="ppo",
+    ),
+    "sac": Search(
+        trials=20,
+        seeds=3,
+        half_life=40,
+        space=TASK
+        | {
+            "neurons": 64,
+            "batch_size": 128,
+            "learning_rate": Log(1e-3, 2e-2),
+            "tau": Log(0.01, 0.3),
+            "ent_coef_init": Log(0.003, 0.5),
+            "train_freq": [1, 2, 4],
+            "buffer_size": [500, 1000, 2000, 100_000],
+        },
+        guess={"learning_rate": 3e-3, "tau": 0.05, "ent_coef_init": 0.05, "gamma": 0.85}
+        | {"train_freq": 2, "buffer_size": 1000},
+        like="ppo",
+    ),
+}
+
+
+def suggest(trial, name, values):
+    if isinstance(values, list):
+        return trial.suggest_categorical(name, values)
+    if isinstance(values, tuple):
+        return float(f"{trial.suggest_float(name, *values, log=isinstance(values, Log)):.3g}")
+    return values
+
+
+def score_of_life(agent_name, body, settings, seed, half_life):
+    env = {key[4:]: value for key, value in settings.items() if key.startswith("env.")}
+    own = {key: value for key, value in settings.items() if not key.startswith("env.")}
+    agent = catalog.make_agent(agent_name, catalog.make_env(body, **env), seed, **own)
+    scores = []
+    for start in (0,) if agent_name == "supervised" else (0, half_life):  # it cannot recover
+        if start:
+            agent.change("swap-sensors")
+        for seconds in (seconds for seconds in CHECKPOINTS if seconds <= half_life):
+            try:
+                agent.learn(round((start + seconds) / agent.dt) - agent.steps)
+                scores.append(hebbsim.evaluate(agent, episodes=3).tracking)
+            except DivergenceError:
+                return 0.0
+    return mean(scores)
+
+
+def tune(agent_name, body):
+    search = SEARCHES[agent_name]
+
+    def objective(trial):
+        settings = {name: suggest(trial, name, values) for name, values in search.space.items()}
+        trial.set_user_attr("settings", settings)
+        scores = []
+        for index in range(search.seeds):
+            seed = FIRST_SEED + index
+            scores.append(score_of_life(agent_name, body, settings, seed, search.half_life))
+            trial.report(mean(scores), index + 1)
+            if index < search.seeds - 1 and trial.should_prune():
+                raise optuna.TrialPruned
+        return mean(scores)
+
+    study = optuna.create_study(
+        direction="maximize",
+        sampler=optuna.samplers.TPESampler(seed=0, n_startup_trials=max(5, search.trials // 10)),
+        pruner=optuna.pruners.SuccessiveHalvingPruner(min_resource=1, reduction_factor=3),
+    )
+    inherited = flat(read_presets().get(search.like, {}).get(body, {}))
+    known = (
+        inherited
+        if agent_name == "recurrent-ppo"
+        else {k: inherited[k] for k in TASK if k in inherited}
+    )
+    study.enqueue_trial(known | search.guess)
+    study.optimize(objective, n_trials=search.trials)
+    return study.best_trial.user_attrs["settings"], study.best_value
+
+
+def flat(table):
+    env = {f"env.{key}": value for key, value in table.get("env", {}).items()}
+    return {key: value for key, value in table.items() if key != "env"} | env
+
+
+def read_presets():
+    return tomllib.loads(PRESETS.read_text("utf-8"))
+
+
+def store(agent_name, body, settings):
+    """Replace one table, and leave the rest of the file as it is."""
+    head = f"[{agent_name}.{body}]"
+    tables = PRESETS.read_text("utf-8").strip().split("\n\n")
+    lines = [f"{key} = {json.dumps(value)}" for key, value in sorted(settings.items())]
+    kept = [table for table in tables[1:] if not table.startswith(head)]
+    text = "\n\n".join([tables[0], *sorted([*kept, "\n".join([head, *lines])])])
+    PRESETS.write_text(text + "\n", "utf-8")
+
+
+if __name__ == "__main__":
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    print("| Agent | Body | Trials | Score | Core-seconds |\n|---|---|---|---|---|")
+    for name in sys.argv[1:] or SEARCHES:
+        for body in ("moth", "arm"):
+            began = time.process_time()
+            best, score = tune(name, body)
+            store(name, body, best)
+            trials, spent = SEARCHES[name].trials, time.process_time() - began
+            print(f"| {name} | {body} | {trials} | {score:.2f} | {spent:.0f} |", flush=True)
