@@ -34,14 +34,15 @@ def panels(title: str, layout: str, height: float = 4.2, **ratios: Any) -> tuple
     return figure, axes
 
 
-def draw_tiles(axes: Axes, title: str, rows: dict[str, Array], **style: Any) -> None:
+def draw_tiles(
+    axes: Axes, title: str, rows: dict[str, Array], cmap: str = "gray_r", vmin: float = 0
+) -> None:
     """Each row is a stack of small images, named by its key."""
     tiles = np.array(list(rows.values()), float)
     tiles = np.pad(tiles, ((0, 0), (0, 0), (0, 1), (0, 1)), constant_values=np.nan)
     sheet = np.block([list(row) for row in tiles])
     sheet = np.pad(sheet, ((1, 0), (1, 0)), constant_values=np.nan)
-    style = {"cmap": "gray_r", "vmin": 0, "vmax": 1} | style
-    axes.imshow(sheet, interpolation="nearest", **style)
+    axes.imshow(sheet, cmap, vmin=vmin, vmax=1, interpolation="nearest")
     height = tiles.shape[2]
     axes.set(title=title, xticks=[], facecolor="#cfe0ec")
     axes.set_yticks(height * (np.arange(len(rows)) + 0.5), list(rows))
