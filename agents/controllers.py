@@ -30,9 +30,9 @@ class ReflexAgent(CompiledAgent):
         def respond(
             policy: Record, activity: Record, observation: Any, command: Any, key: Any, _: bool
         ) -> None:
-            reflex(observation, command)
+            reflex(observation, command, activity.memory)
 
-        return _fixed_brain(respond)
+        return _fixed_brain(respond, sensors)
 
 
 class RandomAgent(CompiledAgent):
@@ -42,7 +42,7 @@ class RandomAgent(CompiledAgent):
 
     def build(self, env: Env, sensors: int, motors: int, settings: dict[str, Any]) -> Brain:
         self.set(**settings)
-        return _fixed_brain(_flail)
+        return _fixed_brain(_flail, sensors)
 
 
 def _flail(
@@ -56,6 +56,6 @@ def _learn_nothing(policy: Record, learner: Record, step: Record, fresh: bool) -
     return True
 
 
-def _fixed_brain(respond: Callable[..., None]) -> Brain:
-    nothing = {"unused": np.float32(0)}  # numba cannot nest a record that has no field
-    return Brain(make_record(nothing), make_record(nothing), nothing, respond, _learn_nothing)
+def _fixed_brain(respond: Callable[..., None], sensors: int) -> Brain:
+    activity = {"memory": np.zeros(sensors)}
+    return Brain(make_record({}), make_record({}), activity, respond, _learn_nothing)

@@ -2,18 +2,22 @@
 
 import inspect
 from dataclasses import replace
+from pkgutil import resolve_name
 
 from hebbsim.parameters import Listed, Parameter
 
 from .composition import CHOICES, compose, find_rule
 from .network import Network
-from .rules import DEFAULT_RULE, RULES
+from .rules import DEFAULT_RULE, RULES, WITH_OWN_NETWORK
 
 
 def sections(own_rule: str | None) -> dict[str, list[Listed]]:
-    names = [*RULES, *([own_rule] if own_rule and own_rule not in RULES else [])]
+    names = [*RULES, *([own_rule] if own_rule and own_rule not in RULES | WITH_OWN_NETWORK else [])]
     return {
         "Rules (each with the defaults in which it differs)": [_rule(name) for name in names],
+        "Rules with a network of their own": [
+            resolve_name(agent).listed() for agent in WITH_OWN_NETWORK.values()
+        ],
         "Parts of a rule (balancing takes several, with commas)": [
             Listed(f"{role}={name}", f"{part.equation}\n    {_summary(part)}", part.declared)
             for role, parts in CHOICES.items()

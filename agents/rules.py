@@ -51,7 +51,10 @@ RULES: dict[str, type[Rule]] = {
     "classic": Classic,
     "exploratory": Exploratory,
 }
-WITH_OWN_NETWORK: dict[str, str] = {}
+WITH_OWN_NETWORK = {
+    "supralinear": "hebbsim.agents.supralinear:SupralinearAgent",
+    "competitive": "hebbsim.agents.competitive:CompetitiveAgent",
+}
 """Rules that do not fit the shared network, and the subclass of `HebbianAgent` that runs each."""
 DEFAULT_RULE = "perturbation"
 

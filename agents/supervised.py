@@ -49,7 +49,9 @@ class SupervisedAgent(MultilayerAgent):
 
         def adapt(policy: Record, learner: Record, step: Record, fresh: bool) -> bool:
             now, taught, errors = step.activity, learner.taught, learner.errors
-            reflex(step.observation, taught)
+            if fresh:
+                learner.reflex_memory[:] = 0.0
+            reflex(step.observation, taught, learner.reflex_memory)
             sound = True
             for motor in range(len(errors)):
                 errors[motor] = now.outputs[motor] - min(max(taught[motor], -1.0), 1.0)
@@ -59,7 +61,8 @@ class SupervisedAgent(MultilayerAgent):
             scaling.habituate(policy.scale, step.observation)
             return sound
 
-        learner = make_record(dict.fromkeys(("taught", "errors"), np.zeros(motors, np.float32)))
+        lesson = dict.fromkeys(("taught", "errors"), np.zeros(motors, np.float32))
+        learner = make_record(lesson | {"reflex_memory": np.zeros(self.sensors.size)})
         activity = self.new_activity(motors)
         return Brain(self.new_policy(motors), learner, activity, respond, adapt, silence)
 

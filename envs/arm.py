@@ -124,7 +124,7 @@ def observe(params: Record, state: Record, observation: Any) -> None:
         observation[2 * axis], observation[2 * axis + 1] = read_pair(params, state, along, -along)
 
 
-def reflex(observation: Any, command: Any) -> None:
+def reflex(observation: Any, command: Any, memory: Any) -> None:
     """Move the tip along the differences between opposite sensors."""
     ahead, behind, left, right, up, down = observation
     gain = 3.0 / (ahead + behind + 0.02)

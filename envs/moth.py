@@ -76,7 +76,7 @@ def observe(params: Record, state: Record, observation: Any) -> None:
     )
 
 
-def reflex(observation: Any, command: Any) -> None:
+def reflex(observation: Any, command: Any, memory: Any) -> None:
     """Turn toward the warmer eye, at cruising speed."""
     left, right = observation[0], observation[1]
     command[0] = 8.0 * (left - right) / (left + right + 0.02)

@@ -42,8 +42,11 @@ class Body:
     observe: Callable[[Record, Record, Any], None]
     """`observe(params, state, observation)` writes what the sensors read."""
     sensor_range: tuple[float, float] = (0.0, 1.0)
-    reflex: Callable[[Any, Any], None] | None = None
-    """`reflex(observation, command)` is a hand-wired controller for the `reflex` agent."""
+    reflex: Callable[[Any, Any, Any], None] | None = None
+    """`reflex(observation, command, memory)` is a hand-wired controller for the `reflex` agent.
+
+    `memory` has one number for each sensor, and is zero at the start of an episode.
+    """
     scene: str | None = None
     """The entry point of the class that draws this body."""
     rule: str | None = None

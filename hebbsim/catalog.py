@@ -28,6 +28,11 @@ EPISODE_STEPS = 1000
 BODIES = {
     "moth": ("hebbsim/Moth-v0", "hebbsim.envs.moth:MothEnv"),
     "arm": ("hebbsim/Arm-v0", "hebbsim.envs.arm:ArmEnv"),
+    "one-sensor-moth": (
+        "hebbsim/OneSensorMoth-v0",
+        "hebbsim.envs.one_sensor_moth:OneSensorMothEnv",
+    ),
+    "delayed-match": ("hebbsim/DelayedMatch-v0", "hebbsim.envs.delayed_match:DelayedMatchEnv"),
 }
 AGENTS = {
     "hebbian": "hebbsim.agents.hebbian:HebbianAgent",

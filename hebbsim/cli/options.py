@@ -68,8 +68,9 @@ class Settings:
 
     def over_preset(self, agent_name: str, env_name: str) -> "Settings":
         """These settings, and the agent's preset for the env wherever they are silent."""
-        agent, env = catalog.preset(agent_name, env_name)
-        return Settings(agent | self.agent, env | self.env)
+        from hebbsim.studies.presets import over_presets
+
+        return Settings(*over_presets(agent_name, env_name, self.agent, self.env))
 
 
 def new_agent(
