@@ -67,7 +67,7 @@ class SupervisedAgent(MultilayerAgent):
         return Brain(self.new_policy(motors), learner, activity, respond, adapt, silence)
 
 
-def _teacher(env: Env, sensors: int, motors: int) -> Callable[[Any, Any], None]:
+def _teacher(env: Env, sensors: int, motors: int) -> Callable[[Any, Any, Any], None]:
     body = env.unwrapped.body if isinstance(env.unwrapped, BodyEnv) else None
     if not (body and body.reflex and (sensors, motors) == (len(body.sensors), len(body.motors))):
         raise ParameterError(
