@@ -5,7 +5,7 @@ import shlex
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from hebbsim.agent import Agent
     from hebbsim.runs.training import Training
 
-BODY_LIFE, OTHER_LIFE = "60s", "50k"
+OTHER_LIFE = "50k"
 
 
 def command(
@@ -32,7 +32,7 @@ def command(
         typer.Option(
             metavar="N",
             help=f"The life's whole length: 3000, 50k, 60s, 5min. "
-            f"[default: {BODY_LIFE} on a body, else {OTHER_LIFE}]",
+            f"[default: 60s on the moth and the arm, and off a body {OTHER_LIFE}]",
         ),
     ] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="[default: 0]")] = None,
@@ -46,19 +46,26 @@ def command(
     ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")] = False,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace the run in --out.")
+        bool, typer.Option("--overwrite", help="Replace the run in --out, and the --record file.")
     ] = False,
+    record: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Record the life, for `hebbsim replay`.")
+    ] = None,
     debug: Annotated[
         bool, typer.Option("--debug", help="Run the rule as Python, for breakpoint() and print().")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Train one agent with no display, and save the run."""
+    from hebbsim.recording import Recorder
+    from hebbsim.recording.writer import check_free
     from hebbsim.runs.folder import RunFolder
     from hebbsim.runs.stopping import StopRequest
     from hebbsim.runs.training import History, Training
 
     settings = Settings.parse(sets)
+    if record:
+        check_free(record, overwrite)
     if resume:
         if overwrite or out is None:
             raise ParameterError("--resume takes the run's folder as --out, and no --overwrite")
@@ -68,9 +75,10 @@ def command(
         if steps is not None:
             history.steps = to_steps("--steps, the whole life,", steps, learner.dt, learner.steps)
     else:
+        settings = settings.over_preset(agent or "hebbian", env)
         made = catalog.make_env(env, **settings.env)
         learner = options.new_agent(agent or "hebbian", made, seed or 0, settings, changes)
-        life = steps or (BODY_LIFE if learner.stack.body else OTHER_LIFE)
+        life = steps or (learner.stack.body.body.life if learner.stack.body else OTHER_LIFE)
         history = History(to_steps("--steps", life, learner.dt), episodes or 10)
         folder = (
             RunFolder.claim(out, overwrite)
@@ -78,8 +86,9 @@ def command(
             else RunFolder.claim_new(Path("runs"), env, agent or "hebbian", f"seed{learner.seed}")
         )
     learner.debug = debug
-    training = Training(learner, folder, history)
-    with StopRequest() as stop:
+    recorder = Recorder(learner, record, overwrite=overwrite) if record else None
+    training = Training(learner, folder, history, recorder.probes if recorder else ())
+    with StopRequest() as stop, recorder or nullcontext():
         try:
             with _progress(training, shown=not debug) as report:
                 training.run(stop, report)
