@@ -22,7 +22,7 @@ _WING: Colour = (240, 232, 214)
 _FUR: Colour = (196, 178, 150)
 _INK: Colour = (44, 32, 44)
 _WING_SPREADS = (1.0, 0.95, 0.84, 0.72, 0.84, 0.95)
-_MARGIN = 0.06
+_MARGIN = 0.1
 
 
 class MothScene(Scene):

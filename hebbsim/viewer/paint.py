@@ -93,7 +93,30 @@ def polygon(surface: Surface, colour: Colour, points: Sequence[Point]) -> None:
 
 
 def box(surface: Surface, colour: Colour, area: Rect, radius: float = 0) -> None:
-    pygame.draw.rect(surface, colour, area, border_radius=round(radius))
+    """A rectangle with smooth round corners."""
+    corner = min(round(radius), min(area.size) // 2)
+    surface.fill(colour, area.inflate(-2 * corner, 0).clip(surface.get_rect()))
+    surface.fill(colour, area.inflate(0, -2 * corner).clip(surface.get_rect()))
+    _stamp_corners(surface, _round(corner, colour, inside=True), area)
+
+
+def round_off(surface: Surface, around: Colour, radius: float) -> None:
+    """Cover the surface's own corners with the colour that lies around it."""
+    _stamp_corners(surface, _round(round(radius), around, inside=False), surface.get_rect())
+
+
+def _stamp_corners(surface: Surface, circle: Surface, area: Rect) -> None:
+    quarter = Rect(0, 0, circle.width // 2, circle.height // 2)
+    for corner in ("topleft", "topright", "bottomleft", "bottomright"):
+        part = quarter.move_to(**{corner: getattr(circle.get_rect(), corner)})
+        surface.blit(circle, quarter.move_to(**{corner: getattr(area, corner)}), part)
+
+
+@lru_cache(maxsize=64)
+def _round(radius: int, colour: Colour, inside: bool) -> Surface:
+    x, y = disc_grid(max(radius, 1))
+    covered = (1 - np.hypot(x, y)) * radius + 0.5
+    return sprite(colour, covered if inside else 1 - covered)
 
 
 def text(
@@ -109,6 +132,17 @@ def text(
     image = lettering(words, round(size), colour, bold, round(room))
     area = image.get_rect(**anchor)
     surface.blit(image, area)
+    return area
+
+
+def pill(
+    surface: Surface, words: str, size: float, ink: Colour, fill: Colour, **anchor: Point
+) -> Rect:
+    """Bold words on a rounded label, which is what `anchor` places."""
+    image = lettering(words, round(size), ink, True, round(surface.width - 3 * size))
+    area = image.get_rect().inflate(1.2 * size, 0.55 * size).move_to(**anchor)
+    box(surface, fill, area, 0.4 * size)
+    stamp(surface, image, area.center)
     return area
 
 

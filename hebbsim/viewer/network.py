@@ -1,0 +1,173 @@
+"""The mechanism: sensors, neurons and motors firing, and the synapses between them."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pygame
+from pygame import Rect, Surface
+
+from hebbsim.recording.excerpt import MOST_SENSORS
+from hebbsim.recording.frame import Frame
+from hebbsim.viewer import paint
+from hebbsim.viewer.paint import Array, Point
+from hebbsim.viewer.theme import ALARM, CARD, FIRING, MUTED, NIGHT, RULE, TEXT, Colour, mix, signed
+
+_MOST_LINES = 64
+_FIRING_STEPS = 50
+_HALF_LIT: Colour = (128, 96, 190)
+_PALETTE = np.array(
+    [signed(math.copysign(abs(v) ** 0.55, v), NIGHT) for v in np.linspace(-1, 1, 255)]
+)
+"""The colours of the synapses from -127 to 127."""
+
+
+class NetworkPanel:
+    """Keeps its picture of the synapses, which change less often than the firing."""
+
+    def __init__(self) -> None:
+        self._wires: tuple[object, Surface] | None = None
+
+    def draw(self, surface: Surface, area: Rect, frame: Frame, unit: float) -> None:
+        subject, panel = frame.subject, surface.subsurface(area)
+        beside = area.width > 380 * unit or area.height < 200 * unit
+        names = subject.sensors[:MOST_SENSORS] + subject.motors[:MOST_SENSORS]
+        widest = min(max(paint.text_width(name, 14 * unit) for name in names), 68 * unit)
+        inset = max(33 * unit, widest + 26 * unit if beside else 0)
+        inner = panel.get_rect().inflate(-2 * inset, 0)
+        if area.height > 200 * unit:
+            caption = inner.height = inner.height - round(22 * unit)
+            self._caption(panel, inner, caption + 12 * unit, frame, unit)
+        dials = inner if beside else Rect(inner.x, 14 * unit, inner.w, inner.h - 14 * unit)
+        sensors = _column(inner.left, dials, min(len(subject.sensors), MOST_SENSORS))
+        motors = _column(inner.right, dials, min(len(subject.motors), MOST_SENSORS))
+        middle = inner.inflate(-(90 if inner.w > 250 * unit else 64) * unit, -22 * unit)
+        middle.inflate_ip(0, min(0, 1.6 * middle.width - middle.height))
+        if subject.feeds and frame.synapses:
+            self._draw_neurons(panel, Rect(0, 0, *inner.midbottom), middle, sensors, motors, frame)
+        elif frame.synapses:
+            _draw_matrix(panel, middle, frame)
+        else:
+            words = "no neurons to show" if middle.width > 150 * unit else "…"
+            paint.text(panel, words, 14 * unit, MUTED, center=middle.center)
+        readings = frame.recent["next_observation"][:, :MOST_SENSORS]
+        levels = readings[-1] / np.maximum(np.abs(readings).max(axis=0), 1)
+        commands = np.clip(frame.recent["command"][-1], -1, 1)
+        _draw_dials(panel, sensors, levels, subject.sensors, -beside, dials.height, unit)
+        _draw_dials(panel, motors, commands, subject.motors, +beside, dials.height, unit)
+
+    def _caption(self, panel: Surface, inner: Rect, y: float, frame: Frame, unit: float) -> None:
+        subject, firing = frame.subject, frame.recent.get("firing")
+        for x, role, names in (
+            (inner.left, "sensor", subject.sensors),
+            (inner.right, "motor", subject.motors),
+        ):
+            many = f"{MOST_SENSORS} of {len(names):,}" if len(names) > MOST_SENSORS else ""
+            words = many or role + "s" * (len(names) > 1)
+            paint.text(panel, words, 13 * unit, MUTED, center=(x, y))
+        if firing is not None and subject.feeds and frame.synapses:
+            count, shown = firing.shape[1], frame.synapses["synapses"].shape[2]
+            words = f"{f'{shown} of ' * (shown < count)}{count:,} neurons"
+        else:
+            words = "first layer" * bool(frame.synapses)
+        paint.text(panel, words, 13 * unit, MUTED, center=(inner.centerx, y))
+
+    def _draw_neurons(
+        self, panel: Surface, extent: Rect, ring: Rect, sensors: Any, motors: Any, frame: Frame
+    ) -> None:
+        weights, first_hidden = frame.synapses["synapses"][0], len(frame.subject.motors)
+        count = weights.shape[1]
+        angles = np.linspace(0, math.tau, max(count - first_hidden, 0), endpoint=False)
+        circle = np.stack([np.sin(angles), -np.cos(angles)], axis=1)
+        hidden = (ring.center + circle * np.array(ring.size) / 2).tolist()
+        neurons = [*motors, *[None] * (first_hidden - len(motors)), *hidden]
+        alive = frame.synapses["alive"][0] if "alive" in frame.synapses else np.ones(count, bool)
+        key = (weights.tobytes(), alive.tobytes(), panel.size)
+        if self._wires is None or self._wires[0] != key:
+            layer = paint.canvas((panel.width, extent.height))
+            layer.fill(CARD)
+            _draw_wires(layer, weights * alive[:count], frame.subject.feeds, sensors, neurons)
+            self._wires = key, layer
+        panel.blit(self._wires[1])
+        radius = min(ring.height / 18, 0.6 * (ring.width + ring.height) / max(len(hidden), 1))
+        firing = _stretched(frame.recent["firing"][-_FIRING_STEPS:, first_hidden:count])
+        for centre, level, lives in zip(hidden, firing, alive[first_hidden:], strict=False):
+            paint.disc(panel, _glow(level) if lives else NIGHT, centre, radius)
+            if not lives:
+                paint.text(panel, "×", 2.2 * radius, ALARM, bold=True, center=centre)
+
+
+def draw_weights(surface: Surface, area: Rect, frame: Frame, unit: float) -> None:
+    """The matrix, with a row for each input and a column for each neuron."""
+    _draw_matrix(surface, Rect(area.x, area.y + 8 * unit, area.w, area.h - 52 * unit), frame)
+    largest = f"±{frame.synapses['largest'][0]:.3g}"
+    for words, rise in (("weights", 10), (largest, 30)):
+        paint.text(
+            surface, words, 13 * unit, MUTED, center=(area.centerx, area.bottom - rise * unit)
+        )
+
+
+def _draw_matrix(surface: Surface, area: Rect, frame: Frame) -> None:
+    cells = paint.picture(_PALETTE[frame.synapses["synapses"][0].astype(int) + 127])
+    surface.blit(pygame.transform.scale(cells, (max(area.w, 1), max(area.h, 1))), area)
+
+
+def _stretched(firing: Array) -> list[float]:
+    """The latest firing, as a share of the range that the neurons have lately covered."""
+    rates = np.nan_to_num(firing.astype(np.float32))
+    low, high = rates.min(initial=0.45), rates.max(initial=0.55)
+    shares: list[float] = ((rates[-1] - low) / (high - low)).tolist()
+    return shares
+
+
+def _glow(level: float) -> Colour:
+    return mix(_HALF_LIT, FIRING if level > 0.5 else RULE, abs(level - 0.5) * 2.4)
+
+
+def _column(x: float, area: Rect, count: int) -> list[Point]:
+    pitch = area.height / max(count, 2.5)
+    return [(x, area.centery + pitch * (k - (count - 1) / 2)) for k in range(count)]
+
+
+def _draw_dials(
+    panel: Surface,
+    centres: Sequence[Point],
+    values: Array,
+    names: Sequence[str],
+    side: int,
+    height: int,
+    unit: float,
+) -> None:
+    """Rings that fill with their values. Names go to the left (-1), the right (1) or above (0)."""
+    pitch = height / len(centres)
+    radius = min(17 * unit, 0.42 * (pitch if side else pitch - 16 * unit))
+    for (x, y), value, name in zip(centres, values.tolist(), names, strict=False):
+        paint.disc(panel, NIGHT, (x, y), radius)
+        paint.disc(panel, signed(math.copysign(1, value)), (x, y), radius * abs(value) ** 0.5)
+        paint.disc(panel, MUTED, (x, y), radius, 1.4 * unit)
+        away = radius + 6 * unit
+        anchor: dict[str, Any] = [
+            {"midright": (x - away, y)},
+            {"midbottom": (x, y - radius)},
+            {"midleft": (x + away, y)},
+        ][side + 1]
+        paint.text(panel, name, min(14 * unit, 0.8 * pitch), TEXT, room=68 * unit, **anchor)
+
+
+def _draw_wires(
+    layer: Surface, weights: Array, feeds: Sequence[int], sensors: Any, neurons: Any
+) -> None:
+    """The strongest synapses. Of a sensor's several cells, the strongest speaks for it."""
+    count, rows = weights.shape[1], []
+    for sensor in range(len(sensors)):
+        cells = weights[: len(feeds)][np.equal(feeds, sensor)]
+        rows.append(cells[np.abs(cells).argmax(axis=0), np.arange(count)])
+    shares = np.vstack([*rows, weights[len(feeds) :]]) / 127
+    starts = [*sensors, *neurons]
+    for index in np.argsort(np.abs(shares), axis=None, kind="stable")[-_MOST_LINES:].tolist():
+        pre, post = divmod(index, count)
+        share, start, end = float(shares[pre, post]), starts[pre], neurons[post]
+        if start and end and start is not end and share:
+            width = min(layer.size) / 42 * abs(share) ** 2.5
+            paint.line(layer, signed(math.copysign(abs(share) ** 0.65, share)), start, end, width)
