@@ -1,4 +1,4 @@
-"""The code that a run depends on: hashed, so that an edit is noticed, and sent to workers.
+"""The code that a run depends on, hashed, so that an edit is noticed.
 
 A user's loose files travel by value, so a worker needs no copy of them, and an edit made while
 the study runs does not reach it. Packages do not travel: a worker must have the same ones.
@@ -19,11 +19,9 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-import cloudpickle
 import numpy as np
 
 import hebbsim
-from hebbsim.errors import ParameterError
 from hebbsim.parameters import Parameter
 
 _ALWAYS = ("python", "hebbsim", "numpy", "numba", "gymnasium")
@@ -38,7 +36,8 @@ class Code:
     """Each one's version, or else a hash of its source."""
     files: dict[str, str] = field(default_factory=dict)
     """A hash of each loose file, by its name."""
-    _loose: set[str] = field(default_factory=set)
+    loose: set[str] = field(default_factory=set)
+    """The names of their modules."""
 
     @classmethod
     def behind(cls, values: Iterable[Any]) -> "Code":
@@ -53,26 +52,12 @@ class Code:
                         code._add_imports(module)
         return code
 
-    def pack(self, value: Any) -> bytes:
-        """`value` as a worker can take it up. These bytes are sent, and never stored."""
-        # A file that was run again has a new module, but pickling by value goes by the name.
-        modules = [sys.modules[name] for name in self._loose]
-        for module in modules:
-            cloudpickle.register_pickle_by_value(module)
-        try:
-            return bytes(cloudpickle.dumps(value))
-        except Exception as error:  # an object's own reduction may raise anything
-            raise ParameterError(f"it cannot be sent to a worker: {error}") from error
-        finally:
-            for module in modules:
-                cloudpickle.unregister_pickle_by_value(module)
-
     def _add(self, module: ModuleType) -> None:
         top, file = module.__name__.partition(".")[0], getattr(module, "__file__", None)
-        if top in sys.stdlib_module_names or top in self._loose or top in self.packages:
+        if top in sys.stdlib_module_names or top in self.loose or top in self.packages:
             return
         if is_loose(module):
-            self._loose.add(top)
+            self.loose.add(top)
             if file and Path(file).is_file():
                 self.files[Path(file).name] = _hash([Path(file)])
                 self._add_imports(module)
@@ -119,8 +104,7 @@ def plain(value: Any) -> Any:
         return value.tolist()
     if not isinstance(value, type | FunctionType):
         return repr(value)
-    module = sys.modules.get(value.__module__)
-    if module and not is_loose(module) and "<locals>" not in value.__qualname__:
+    if not _travels(value) and "<locals>" not in value.__qualname__:
         return f"{value.__module__}:{value.__qualname__}"
     # A notebook has no file to hash, and one file may make many classes of one name.
     digest = hashlib.sha256(repr(list(_parts(value))).encode())
@@ -134,7 +118,7 @@ def _parts(value: Any) -> Iterator[str]:
         name, member = members.pop()
         member = getattr(member, "py_func", getattr(member, "__func__", member))
         if isinstance(member, type | FunctionType):
-            if member.__module__ != value.__module__ or member in seen:
+            if member in seen or not (member.__module__ == value.__module__ or _travels(member)):
                 continue
             seen.add(member)
             if isinstance(member, type):
@@ -150,6 +134,12 @@ def _parts(value: Any) -> Iterator[str]:
             yield f"{name}={member.tolist()}"
         elif not name.startswith("_") and _is_constant(member):
             yield f"{name}={member!r}"
+
+
+def _travels(definition: type | FunctionType) -> bool:
+    home = definition.__module__ or ""
+    own = home in sys.modules and home not in sys.stdlib_module_names
+    return own and is_loose(sys.modules[home])
 
 
 def _is_constant(value: Any) -> bool:

@@ -14,8 +14,6 @@ from hebbsim.studies.pools import Pool
 
 BATCH_SECONDS = 0.5
 """Short lives travel together, in batches that take about this long."""
-ATTEMPTS = 2
-"""A run has crashed once this many workers have died of it alone."""
 
 
 @dataclass
@@ -25,7 +23,8 @@ class _Work:
     size: int = 1
     """Of the next batch."""
     taken: int = 0
-    deaths: int = 0
+    suspect: bool = False
+    """Whether a worker has died under its one seed."""
 
 
 def dispatch(
@@ -36,8 +35,11 @@ def dispatch(
     left = sum(len(work.seeds) for work in queue)
     flying: dict[Future[Any], tuple[_Work, Sequence[int], float]] = {}
     finished: list[tuple[Job, list[Run]]] = []
-    while queue or flying:
+    suspects: list[_Work] = []
+    while queue or flying or suspects:
         slots = pool.slots()
+        if not (queue or flying):  # last and alone, so that no other run can be to blame
+            queue.append(suspects.pop())
         while queue and len(flying) < slots:
             work = queue.popleft()
             size = min(work.size, left // (2 * slots) + 1)  # smaller at the end, to end together
@@ -45,8 +47,8 @@ def dispatch(
             work.taken += len(seeds)
             if work.taken < len(work.seeds):
                 queue.append(work)
-            start, packages = perf_counter(), work.job.cell.made_of["packages"]
-            flying[pool.submit(live_all, work.job.packed, packages, seeds)] = work, seeds, start
+            start = perf_counter()
+            flying[pool.submit(live_all, work.job.parcel, seeds)] = work, seeds, start
         yield from finished  # only now, so that no worker waits while they are stored
         finished = []
         for future in wait(flying, timeout=1, return_when=FIRST_COMPLETED).done:
@@ -56,11 +58,16 @@ def dispatch(
             except CancelledError as error:
                 raise HebbsimError("the cluster dropped the study; its runs are kept") from error
             except pool.deaths:
-                deaths = work.deaths + (len(seeds) == 1)
-                if deaths < ATTEMPTS:
-                    queue.extend(_Work(work.job, [seed], deaths=deaths) for seed in seeds)
+                if not work.suspect:
+                    alone = len(seeds) == 1
+                    again = (_Work(work.job, [seed], suspect=alone) for seed in seeds)
+                    (suspects if alone else queue).extend(again)
                     continue
                 runs = [Run.of(seeds[0], [], CRASHED, "its worker process died, again on a retry")]
+            except HebbsimError:
+                raise
+            except Exception as error:  # a life's own errors are in its run, so this is the pool's
+                raise HebbsimError(f"a worker cannot take up the study: {error!r:.300}") from error
             work.size = int(BATCH_SECONDS * len(seeds) / (perf_counter() - start)) + 1
             left -= len(runs)
             finished.append((work.job, runs))

@@ -107,18 +107,23 @@ def _improvement(axes: Axes, panel: Panel, styles: Styles) -> None:
     for row, curves in enumerate(others):
         value, low, high = curves.improvement_over(first)
         style = styles[curves.cell.agent]
-        axes.plot([low, high], [row, row], color=style["color"], lw=7, alpha=0.3)
+        axes.plot(
+            [low, high], [row, row], color=style["color"], lw=7, alpha=0.3, solid_capstyle="butt"
+        )
         axes.plot(value, row, **style, ms=7, clip_on=False, zorder=3)
     axes.axvline(0.5, color=_GUIDE, lw=0.8, ls=":")
     axes.set(xlim=(-0.03, 1.03), ylim=(len(others) - 0.4, -0.6))
     axes.set_yticks(range(len(others)), [_label(each, 34) for each in others], **_AS_TEXT)
-    axes.set_xlabel(f"probability of improvement over {_label(first, 28)}", **_AS_TEXT)
+    label = f"probability of improvement over {_label(first, 44)}"
+    _figure_of(axes).supxlabel(label, size="medium", **_AS_TEXT)
     axes.grid(axis="x", alpha=0.2)
     _figure_of(axes).set_figheight(max(2.0, 1.3 + 0.36 * len(others)))
 
 
 def _curve(axes: Axes, times: Any, estimate: Estimate, style: dict[str, Any]) -> None:
-    axes.fill_between(times, estimate.low, estimate.high, color=style["color"], alpha=0.12, lw=0)
+    axes.fill_between(times, estimate.low, estimate.high, color=style["color"], lw=0)
+    for band in axes.collections:  # many bands would turn to mud
+        band.set_alpha(min(0.18, 0.55 / len(axes.collections)))
     every = len(times) // 40 + 1
     axes.plot(times, estimate.value, **style, lw=1.7, ms=3.5, markevery=every, clip_on=False)
     axes.grid(axis="y", alpha=0.2)
@@ -138,6 +143,7 @@ def _experience_axis(axes: Axes, curves: Curves) -> None:
     axes.set_xlabel("experience (simulated seconds)" if cell.tracked else "experience (steps)")
     if life > _LONG_LIFE and not cell.events and cell.steps[1] < life / 100:
         axes.set_xscale("symlog", linthresh=500 * unit, linscale=0.5)
+        axes.set_xlabel(axes.get_xlabel().replace(")", ", log scale)"))
     axes.set_xlim(0, life * unit)
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
     for step in cell.events:

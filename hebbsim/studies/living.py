@@ -3,24 +3,22 @@
 import random
 import threading
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from time import perf_counter, process_time
 from typing import Any, NamedTuple
 
-import cloudpickle
 import gymnasium as gym
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from hebbsim import catalog
 from hebbsim.agent import Agent, Tally
-from hebbsim.errors import DivergenceError, HebbsimError, ParameterError
+from hebbsim.errors import DivergenceError, HebbsimError
 from hebbsim.evaluation import evaluate
 from hebbsim.spaces import Array
-from hebbsim.studies.code import identity
+from hebbsim.studies.parcel import Parcel
 
 SCORES = ("frozen_tracking", "live_tracking", "frozen_return", "live_return")
 TIMES = ("training_seconds", "training_cpu_seconds", "evaluation_seconds")
@@ -65,13 +63,11 @@ class Blueprint:
         return agent
 
 
-def live_all(packed: bytes, packages: Mapping[str, str], seeds: Sequence[int]) -> list[Run]:
-    """The runs of one packed `Blueprint`, if this process has the packages that the study has."""
-    for name, expected in packages.items():
-        if (found := identity(name)) != expected:
-            raise ParameterError(f"the study has {name} {expected}, and a worker has {found}")
+def live_all(parcel: Parcel, seeds: Sequence[int]) -> list[Run]:
+    """The runs of the `Blueprint` in a parcel."""
     with _one_at_a_time:
-        return [live(_unpack(packed), seed) for seed in seeds]
+        blueprint = parcel.open()
+        return [live(blueprint, seed) for seed in seeds]
 
 
 def live(blueprint: Blueprint, seed: int) -> Run:
@@ -113,9 +109,3 @@ def _score_along(agent: Agent, blueprint: Blueprint, rows: list[list[float | Non
         lately, before = agent.tally.since(before), agent.tally
         scores = [frozen.tracking, lately.tracking, frozen.mean_return, lately.mean_return]
         rows.append([*scores, training, cpu, evaluating])
-
-
-@lru_cache(maxsize=64)
-def _unpack(packed: bytes) -> Blueprint:
-    blueprint: Blueprint = cloudpickle.loads(packed)
-    return blueprint

@@ -22,6 +22,7 @@ from hebbsim.studies.cell import Cell
 from hebbsim.studies.code import Code, is_loose, plain
 from hebbsim.studies.documents import as_list, at, split
 from hebbsim.studies.living import Blueprint, explain
+from hebbsim.studies.parcel import Parcel
 from hebbsim.studies.presets import over_presets
 from hebbsim.studies.study import Entry, Study
 
@@ -36,7 +37,7 @@ class Job:
     """A cell, and what a worker needs in order to run it."""
 
     cell: Cell
-    packed: bytes
+    parcel: Parcel
 
 
 def plan(study: Study) -> list[Job]:
@@ -139,7 +140,7 @@ class _Built:
             competent=self.env.options.get("competent", None if tracked else spec.reward_threshold),
             made_of=made_of,
         )
-        return Job(cell, self._code.pack(blueprint))
+        return Job(cell, Parcel(blueprint, self._code))
 
 
 @contextmanager

@@ -3,11 +3,13 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 from typing import Any, Protocol
 
@@ -126,11 +128,15 @@ class _Cluster:
         self.deaths: tuple[type[BaseException], ...] = (distributed.KilledWorker,)
         self._address = address
         where = {"scheduler_file" if address.endswith(".json") else "address": address}
+        if "scheduler_file" in where and not Path(address).exists():
+            print(f"Waiting for a scheduler to write {address}.", file=sys.stderr)
         try:
             self._client = distributed.Client(**where, set_as_default=False)
         except (OSError, ValueError) as error:
             raise HebbsimError(f"cannot reach a Dask scheduler at {address}: {error}") from error
         self._executor = self._client.get_executor(pure=False)
+        if not self._client.nthreads():
+            print(f"The scheduler at {address} has no worker yet.", file=sys.stderr)
 
     def slots(self) -> int:
         if self._client.status != "running":

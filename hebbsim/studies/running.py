@@ -57,7 +57,6 @@ def compare(
             tell("writing results")
             write_csv(folder / "results.csv", results.rows())
             write_csv(folder / "summary.csv", results.summary())
-            remove_report(folder)
             if report:
                 tell("drawing")
                 results.write_report()
@@ -95,6 +94,10 @@ def _claim(
     if update:
         runs.forget_crashed()
     description = _describe(study, cells)
+    if update or overwrite or description != earlier:
+        remove_report(folder)
+        for name in ("results.csv", "summary.csv"):
+            (folder / name).unlink(missing_ok=True)
     runs.set_note("study", description)
     write_text(folder / "study.json", json.dumps(description, indent=2) + "\n")
 
