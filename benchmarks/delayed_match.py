@@ -1,8 +1,8 @@
 """Trials to criterion on delayed-match, and what the recurrence contributes.
 
-python benchmarks/delayed_match.py [--seeds 20] [RULE...]
+python benchmarks/delayed_match.py [--seeds 20] [--first-seed 0] [RULE...]
 
-It prints the tables of docs/delayed-match.md. All rows take about ten minutes on one core.
+It prints the tables of docs/delayed-match.md. All rows take about eight minutes on one core.
 """
 
 import argparse
@@ -68,7 +68,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rules", nargs="*", default=list(ROWS), metavar="RULE")
     parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--first-seed", type=int, default=0)
     arguments = parser.parse_args()
+    seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
     for rule in arguments.rules:
         most = TRIALS[rule]
         print(
@@ -76,7 +78,7 @@ def main() -> None:
             f"Trials to E < {STRICT_ERROR:g} | Frozen E | ms a trial |\n|---|---|---|---|---|"
         )
         for label, settings in ROWS[rule].items():
-            lives = np.array([live(rule, seed, **settings) for seed in range(arguments.seeds)])
+            lives = np.array([live(rule, seed, **settings) for seed in seeds])
             published, strict, frozen, seconds = lives.T
             print(
                 f"| {label} | {describe(published, most)} | {describe(strict, most)} | "

@@ -14,6 +14,7 @@ from hebbsim.parameters import Parameters, parameter
 ORDERS = ("cycle", "random")
 CYCLE, RANDOM = range(len(ORDERS))
 NOTHING = -1
+TARGET = 0.98
 
 
 class DelayedMatchParameters(Parameters):
@@ -22,7 +23,7 @@ class DelayedMatchParameters(Parameters):
     stimulus_steps: int = parameter(200, "the length of each stimulus", least=1)
     delay_steps: int = parameter(200, "the gap between the stimuli", least=0)
     response_steps: int = parameter(200, "the last steps, in which the answer counts", least=1)
-    target: float = parameter(0.98, "the answer for different stimuli", above=0, most=1)
+    target: float = parameter(TARGET, "the answer for different stimuli", above=0, most=1)
     order: str = parameter("cycle", "of the four pairs", choices=ORDERS)
 
     def check(self) -> None:
@@ -68,6 +69,13 @@ def observe(params: Record, state: Record, observation: Any) -> None:
         observation[stimulus] = 1.0 if stimulus == shown else 0.0
 
 
+def reflex(observation: Any, command: Any, memory: Any) -> None:
+    """Remember each stimulus that has come. They differ if both have."""
+    for stimulus in range(len(observation)):
+        memory[stimulus] = max(memory[stimulus], observation[stimulus])
+    command[0] = TARGET if min(memory[0], memory[1]) > 0.5 else -TARGET
+
+
 class DelayedMatchEnv(BodyEnv):
     """Two stimuli, with a delay after each: answer whether they were the same.
 
@@ -86,6 +94,7 @@ class DelayedMatchEnv(BodyEnv):
         reset=reset,
         step=step,
         observe=observe,
+        reflex=reflex,
         scene="hebbsim.envs.delayed_match_scene:DelayedMatchScene",
         rule="competitive",
         life="300s",

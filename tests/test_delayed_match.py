@@ -8,8 +8,9 @@ from gymnasium.utils.env_checker import check_env
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hebbsim.catalog import make_env
+from hebbsim.catalog import make_agent, make_env
 from hebbsim.errors import ParameterError
+from hebbsim.evaluation import evaluate
 
 SHORT = {"trial_steps": 8, "stimulus_steps": 2, "delay_steps": 1, "response_steps": 2}
 
@@ -67,6 +68,11 @@ def test_in_random_order_no_pair_predicts_the_next():
     successions = Counter(pairwise(found))
     assert len(successions) == 16
     assert all(65 < count < 135 for count in successions.values())
+
+
+def test_the_reflex_answers_every_pair():
+    score = evaluate(make_agent("reflex", make_env("delayed-match")), episodes=4)
+    assert score.mean_return == pytest.approx(0, abs=1e-6)
 
 
 def test_a_trial_too_short_for_its_parts_is_refused():
