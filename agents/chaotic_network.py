@@ -21,6 +21,8 @@ from .network import MAX_NEURONS, tanh
 BIASES = (1.0, 1.0, -1.0)
 QUIET_STEPS = 3
 """No kick comes in a trial's first steps."""
+SMOOTHING = 0.95
+"""The share by which x̄, the smoothed potential, follows x in a step."""
 ROWS_AT_ONCE = 8
 FIXED_AT_BIRTH = ("neurons", "spread")
 _SIZE = {"least": 0, "most": 1000}
@@ -34,7 +36,6 @@ class ChaoticNetwork(Parameters):
     kick_size: float = parameter(16.0, "the largest kick, as an input for one step", **_SIZE)
     kick_rate: float = parameter(3.0, "kicks to a hidden neuron (1/s)", least=0)
     motor_kick_rate: float = parameter(3.0, "kicks to a motor neuron (1/s)", least=0)
-    smoothing: float = parameter(0.95, "the share by which x̄ follows x in a step", above=0, most=1)
 
 
 def new_network(
@@ -68,7 +69,6 @@ def constants(options: ChaoticNetwork, hidden: Any, dt: float) -> dict[str, Any]
         "start_noise": options.start_noise,
         "kick_size": options.kick_size,
         "kick_chance": np.minimum(kick_rates * dt, 1).astype(np.float32),
-        "smoothing": options.smoothing,
     }
 
 
@@ -135,7 +135,7 @@ def fire(network: Record, activity: Record, command: Any, key: Any, exploring: b
         now.noise = kick if kicked else 0.0
         now.potential += moving * fixed.leak * (now.drive + now.noise - now.potential)
         now.fluctuation = moving * (now.potential - now.smoothed)
-        now.smoothed += fixed.smoothing * now.fluctuation
+        now.smoothed += SMOOTHING * now.fluctuation
         now.rates = neuron.alive * tanh(now.potential)
         now.firing = neuron.alive * 0.5 * (1.0 + now.rates)
     activity.age += 1.0
