@@ -5,7 +5,7 @@ from hebbsim.parameters import parameter
 from .backprop import BackpropAgent
 from .controllers import RandomAgent, ReflexAgent
 from .hebbian import HebbianAgent
-from .parts import Part, Rule, per_neuron, per_synapse, shared, smoothing
+from .parts import Part, Rule, fixed_random, per_neuron, per_synapse, shared, smoothing
 from .sb3 import PPOAgent, RecurrentPPOAgent, SACAgent
 from .supervised import SupervisedAgent
 
@@ -20,6 +20,7 @@ __all__ = [
     "Rule",
     "SACAgent",
     "SupervisedAgent",
+    "fixed_random",
     "parameter",
     "per_neuron",
     "per_synapse",

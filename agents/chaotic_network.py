@@ -16,7 +16,8 @@ from hebbsim.compiled.view import view
 from hebbsim.errors import ParameterError
 from hebbsim.parameters import Parameters, parameter
 
-from .network import MAX_NEURONS, tanh
+from .dynamics import tanh
+from .network import MAX_NEURONS
 
 BIASES = (1.0, 1.0, -1.0)
 QUIET_STEPS = 3

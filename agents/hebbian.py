@@ -16,7 +16,8 @@ from hebbsim.life import Brain
 from hebbsim.parameters import Listed
 from hebbsim.spaces import Array
 
-from . import diagnosis, listing, network, plasticity
+from . import diagnosis, dynamics, listing, network, plasticity
+from .choosing import choices_of
 from .composition import CHOICES, compose, find_rule
 from .rules import RULES, WITH_OWN_NETWORK, default_rule
 
@@ -38,18 +39,21 @@ class HebbianAgent(CompiledAgent):
 
     def build(self, env: Env, sensors: int, motors: int, settings: dict[str, Any]) -> Brain:
         self.rule, rule_name = find_rule(settings.pop("rule", default_rule(env)))
-        size = self.rule.defaults.get("neurons", network.default_size(motors))
+        size = max(self.rule.defaults.get("neurons", network.Network().neurons), 2 * motors)
         self.composition = compose(self.rule, {"neurons": size} | settings)
         self.settings = {"rule": rule_name, **self.composition.settings}
+        self.looks_ahead = self.settings["modulator"] == "td"
         options, parts = self.composition.network, self.composition.parts
         generator = np.random.default_rng(derive_seed(self.seed, BIRTH))
-        self.network = network.new_network(options, sensors, motors, self.dt, generator)
-        self.learner = plasticity.new_learner(parts, self.network.weights.shape)
+        self.network = network.new_network(
+            options, sensors, choices_of(self.motors), self.dt, generator
+        )
+        self.learner = plasticity.new_learner(parts, self.network.weights.shape, generator)
         return Brain(
             policy=self.network,
             learner=self.learner,
             activity=network.new_activity(self.network),
-            respond=network.respond,
+            respond=dynamics.respond,
             adapt=plasticity.adapt_function(parts, masked=options.density < 1),
             silence=network.silence,
         )
@@ -60,7 +64,7 @@ class HebbianAgent(CompiledAgent):
 
     @property
     def weights(self) -> Array:
-        """The live matrix `[pre, post]`. Rows: contrast cells, level cells, bias, neurons."""
+        """The live matrix `[pre, post]`. Rows: contrast, level and change cells, bias, neurons."""
         weights: Array = self.network.weights
         return weights
 
@@ -82,8 +86,11 @@ class HebbianAgent(CompiledAgent):
         }
         traces = [values for values in states.values() if values.ndim == 2]
         return (
-            {name: activity[name] for name in ("inputs", "potential", "noise", "rates", "firing")}
-            | {name: policy[name] for name in ("weights", "gain", "bias", "alive")}
+            {
+                name: activity[name]
+                for name in ("inputs", "potential", "noise", "effect", "rates", "firing")
+            }
+            | {name: policy[name] for name in ("weights", "gain", "bias", "exploration", "alive")}
             | {"modulator": learner["modulator"]}
             | ({"traces": traces[0]} if traces else {})
             | states
@@ -95,7 +102,7 @@ class HebbianAgent(CompiledAgent):
             raise ParameterError(f"{name} cannot change in mid-life")
         self.composition = compose(self.rule, self.composition.settings | settings)
         self.settings |= self.composition.settings
-        network.retune(self.network, self.composition.network, self.dt)
+        network.retune(self.network, self.composition.network, choices_of(self.motors), self.dt)
         for role, part in self.composition.parts.items():
             assign(getattr(self.learner, role), part.as_fields())
 

@@ -9,14 +9,21 @@ from typing import Any, ClassVar
 from hebbsim.errors import CompileError, unknown
 from hebbsim.parameters import Parameters
 
-_STEP_INPUTS = ("reward", "modulator", "dt")
-_NEURON_INPUTS = (*_STEP_INPUTS, "post", "firing", "noise", "potential", "gain", "bias", "hidden")
+_STEP_INPUTS = ("reward", "modulator", "terminated", "dt")
+_NEURON_INPUTS = (
+    *_STEP_INPUTS,
+    *("post", "firing", "noise", "effect", "potential", "slope"),
+    *("gain", "bias", "exploration", "hidden"),
+)
 _SYNAPSE_INPUTS = (*_NEURON_INPUTS, "pre", "weight", "eligibility")
 METHODS = {
+    "pool": tuple(name for name in _NEURON_INPUTS if name != "modulator"),
     "modulator": _STEP_INPUTS,
+    "step": _STEP_INPUTS,
     "neuron": _NEURON_INPUTS,
     "bias_change": _NEURON_INPUTS,
     "gain_change": _NEURON_INPUTS,
+    "exploration_change": _NEURON_INPUTS,
     "eligibility": _SYNAPSE_INPUTS,
     "synapse": _SYNAPSE_INPUTS,
 }
@@ -30,6 +37,7 @@ class State:
     axes: int
     start: float
     lasting: bool
+    spread: float = 0.0
 
 
 def shared(start: float = 0.0, *, lasting: bool = False) -> Any:
@@ -40,6 +48,11 @@ def shared(start: float = 0.0, *, lasting: bool = False) -> Any:
 def per_neuron(start: float = 0.0, *, lasting: bool = False) -> Any:
     """One number for each neuron. A synapse sees that of the neuron it leads to."""
     return State(1, float(start), lasting)
+
+
+def fixed_random(spread: float = 1.0) -> Any:
+    """One number for each neuron, drawn at birth from a normal distribution about 0."""
+    return State(1, 0.0, True, float(spread))
 
 
 def per_synapse(start: float = 0.0, *, lasting: bool = False) -> Any:
@@ -55,9 +68,10 @@ def smoothing(time_constant: Any, dt: Any) -> Any:
 class Part(Parameters):
     """Parameters, state, and methods over plain numbers that ask for their inputs by name.
 
+    - `pool` runs for each neuron, and may add to shared state what the modulator needs.
     - `modulator` runs once a step, and returns the broadcast signal.
-    - `neuron` runs for each neuron, and updates the part's own state.
-    - `bias_change` and `gain_change` run for each neuron, and return a change.
+    - `step` runs once a step, and `neuron` for each neuron. They update the part's own state.
+    - `bias_change`, `gain_change` and `exploration_change` return a change for each neuron.
     - `eligibility` runs for each synapse, and returns how ready it is to change.
     - `synapse` runs for each synapse, and returns the change of its weight.
     """

@@ -18,38 +18,51 @@ from hebbsim.compiled.view import view
 from hebbsim.life import LARGEST
 
 from . import diagnosis, senses
-from .parts import Part, location
+from .parts import Part, State, location
 
 _TEMPLATE = """\
 def adapt(network, learner, step, fresh):
     if fresh:
         {start_afresh}
-    habituate(network.senses, network.constants, step.observation)
-    note_habits(learner.habits, step.activity)
+    activity, terminated = step.activity, step.terminated
+    habituate(network.senses, network.constants, activity.senses)
+    note_habits(learner.habits, activity)
     reward, dt = step.reward, network.constants.dt
+    pool(network, learner, activity, float32(reward), terminated, float32(dt))
     modulator = reward
     {modulator}
     learner.modulator = modulator
-    return adjust(network, learner, step.activity, float32(reward), float32(modulator), float32(dt))
+    {step}
+    broadcast = float32(reward), float32(modulator), terminated, float32(dt)
+    return adjust(network, learner, activity, *broadcast)
 
 
 @single_precision
-def adjust(network, learner, activity, reward, modulator, dt):
+def pool(network, learner, activity, reward, terminated, dt):
+    for j in range(len(activity.rates)):
+        {neuron_inputs}
+        {pool}
+
+
+@single_precision
+def adjust(network, learner, activity, reward, modulator, terminated, dt):
     sound = True
     for j in range(len(activity.rates)):
         {neuron_inputs}
         {neuron}
-        bias_change = gain_change = 0.0
+        bias_change = gain_change = exploration_change = 0.0
         {bias_change}
         {gain_change}
+        {exploration_change}
         neuron.bias += neuron.alive * bias_change
         neuron.gain += neuron.alive * gain_change
-        sound &= abs(neuron.bias) + abs(neuron.gain) < LARGEST
+        neuron.exploration += neuron.alive * exploration_change
+        sound &= abs(neuron.bias) + abs(neuron.gain) + abs(neuron.exploration) < LARGEST
     for i in range(len(activity.inputs)):
-        pre = activity.inputs[i]
+        to_hidden, to_motor = activity.inputs[i], activity.motor_inputs[i]
         for j in range(len(activity.rates)):
-            synapse = view(network, i, j)
             {neuron_inputs}
+            synapse, pre = view(network, i, j), to_hidden if hidden else to_motor
             weight, eligibility = synapse.weights, pre * post
             {eligibility}
             change = 0.0
@@ -61,30 +74,39 @@ def adjust(network, learner, activity, reward, modulator, dt):
 """
 _NEURON_INPUTS = [
     "neuron, now = view(network, j), view(activity, j)",
-    "post, firing, noise, potential = now.rates, now.firing, now.noise, now.potential",
-    "gain, bias, hidden = neuron.gain, neuron.bias, neuron.hidden",
+    "post, firing, noise, effect = now.rates, now.firing, now.noise, now.effect",
+    "potential, slope, hidden = now.potential, now.slope, neuron.hidden",
+    "gain, bias, exploration = neuron.gain, neuron.bias, neuron.exploration",
 ]
 # How each method's result is used, and the place from which it sees its part's state.
 _CALLS = {
+    "pool": ("{}", ", j"),
     "modulator": ("modulator = float64({} + 0.0)", ""),
+    "step": ("{}", ""),
     "neuron": ("{}", ", j"),
     "bias_change": ("bias_change += float32({} + 0.0)", ", j"),
     "gain_change": ("gain_change += float32({} + 0.0)", ", j"),
+    "exploration_change": ("exploration_change += float32({} + 0.0)", ", j"),
     "eligibility": ("eligibility = float32({} + 0.0)", ", i, j"),
     "synapse": ("change += float32({} + 0.0)", ", i, j"),
 }
 
 
-def new_learner(parts: Mapping[str, Part], shape: tuple[int, int]) -> Record:
+def new_learner(
+    parts: Mapping[str, Part], shape: tuple[int, int], generator: np.random.Generator
+) -> Record:
     """Each part's parameters and state, for a weight matrix of `shape`."""
+
+    def first_value(state: State) -> Any:
+        if not state.axes:
+            return state.start
+        size = shape[-state.axes :]
+        scatter = generator.normal(0, state.spread, size) if state.spread else 0
+        return np.full(size, state.start + scatter, np.float32)
+
     fields: dict[str, Any] = {"habits": diagnosis.new_habits(shape[1])}
     for role, part in parts.items():
-        fields[role] = part.as_fields() | {
-            name: np.full(shape[-state.axes :], state.start, np.float32)
-            if state.axes
-            else state.start
-            for name, state in part.states.items()
-        }
+        fields[role] = part.as_fields() | {k: first_value(v) for k, v in part.states.items()}
     return make_record(fields | {"modulator": 0.0})
 
 

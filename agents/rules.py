@@ -19,34 +19,98 @@ class ThreeFactor(Rule):
 class Classic(ThreeFactor):
     """Reward × input × output, with each neuron's mean firing pulled toward 0.5."""
 
+    rate = 18.0
     defaults: ClassVar[dict[str, Any]] = {
         "eligibility": "coincidence",
         "modulator": "reward",
         "balancing": "input-weighted",
+        "trace_time": 0.065,
+        "input_rate": 0.7,
+        "mean_time": 10.0,
+        "contrast_gain": 1.8,
+        "level_gain": 0.1,
+        "bias_gain": 0.2,
+        "noise": 3.2,
     }
 
 
 class Perturbation(ThreeFactor):
     """Node perturbation: keep what the noise did when the reward beats its baseline."""
 
+    rate = 0.35
     defaults: ClassVar[dict[str, Any]] = {
         "eligibility": "perturbation",
         "modulator": "surprise",
-        "balancing": "input-weighted,norm",
+        "balancing": "input-weighted",
+        "trace_time": 0.03,
+        "baseline_time": 0.075,
+        "input_rate": 1.2,
+        "mean_time": 3.5,
+        "contrast_gain": 1.5,
+        "level_gain": 0.03,
+        "bias_gain": 0.06,
+        "softness": 0.33,
     }
 
 
 class Exploratory(ThreeFactor):
     """Exploratory Hebbian: as perturbation, but a neuron need not know its own noise."""
 
+    rate = 0.65
     defaults: ClassVar[dict[str, Any]] = {
         "eligibility": "deviation",
         "modulator": "surprise",
-        "balancing": "input-weighted,norm",
+        "balancing": "input-weighted",
+        "trace_time": 0.02,
+        "filter_time": 7.0,
+        "baseline_time": 0.07,
+        "input_rate": 0.4,
+        "mean_time": 8.0,
+        "contrast_gain": 1.7,
+        "level_gain": 0.03,
+        "bias_gain": 0.08,
+        "noise_time": 0.14,
     }
 
 
+class ActorCritic(Rule):
+    """For delayed reward: a critic's TD error gates the traces of every synapse."""
+
+    equation = "Δw = rate × (M × e − restraint × pre × potential)"
+    rate: float = parameter(0.028, "the step size", least=0)
+    restraint: float = parameter(0.0007, "keeps the motors from becoming certain", least=0)
+    defaults: ClassVar[dict[str, Any]] = {
+        "eligibility": "policy",
+        "modulator": "td",
+        "neurons": 256,
+        "activation": "linear",
+        "sparse": True,
+        "sparse_threshold": 0.7,
+        "hidden_time": 0.0,
+        "hidden_noise": 0.0,
+        "motor_weight": 0.01,
+        "feedback": 0.3,
+        "readout": 2.3,
+        "contrast_gain": 0.0,
+        "level_gain": 1.0,
+        "change_gain": 1.2,
+        "bias_gain": 0.5,
+        "cell_limit": 5.0,
+        "sensor_memory": 50_000,
+        "noise": 7.0,
+        "noise_time": 0.045,
+        "temperature": 8.0,
+    }
+
+    def synapse(
+        self, modulator: float, eligibility: float, pre: float, potential: float, hidden: float
+    ) -> Any:
+        restraint = (1.0 - hidden) * self.restraint * potential
+        return self.rate * (modulator * eligibility - restraint * pre)
+
+
 RULES: dict[str, type[Rule]] = {
+    "actor-critic": ActorCritic,
     "perturbation": Perturbation,
     "classic": Classic,
     "exploratory": Exploratory,
@@ -56,7 +120,7 @@ WITH_OWN_NETWORK = {
     "competitive": "hebbsim.agents.competitive:CompetitiveAgent",
 }
 """Rules that do not fit the shared network, and the subclass of `HebbianAgent` that runs each."""
-DEFAULT_RULE = "perturbation"
+DEFAULT_RULE = "actor-critic"
 
 
 def default_rule(env: Any) -> str:

@@ -1,7 +1,7 @@
-"""The input cells, which turn readings of any scale and offset into inputs of about unit length.
+"""The input cells, which turn readings of any scale and offset into inputs of about unit size.
 
-Each sensor feeds two cells. Its contrast cell compares it with the other sensors now, and its
-level cell compares it with its own past. One last cell is constant, and serves as a bias.
+Each sensor feeds three cells. Its contrast cell compares it with the other sensors now, its level
+cell with its own long past, and its change cell with the step before. One last cell is constant.
 """
 
 import math
@@ -12,68 +12,87 @@ import numpy as np
 from hebbsim.compiled.record import Record
 from hebbsim.parameters import Parameters, parameter
 
-from .parts import smoothing
-
 _GAIN = {"least": 0, "most": 1000}
-_LEVEL_LIMIT = 3.0
+_SMALLEST = 1e-300
 
 
 class Senses(Parameters):
     contrast_gain: float = parameter(1.0, "of the cells that compare the sensors", **_GAIN)
-    softness: float = parameter(0.3, "contrast below this share of the usual is damped", **_GAIN)
-    level_gain: float = parameter(0.25, "of the cells that compare with the past", **_GAIN)
+    level_gain: float = parameter(0.05, "of the cells that compare with the long past", **_GAIN)
+    change_gain: float = parameter(0.0, "of the cells that compare with the last step", **_GAIN)
+    bias_gain: float = parameter(0.1, "of the constant cell", **_GAIN)
+    softness: float = parameter(0.03, "contrast below this share of the usual is damped", **_GAIN)
+    cell_limit: float = parameter(3.0, "level and change are cut at this many spreads", above=0)
+    normalise: float = parameter(0.0, "how far all cells are pulled to length 1", least=0, most=1)
     standardise: bool = parameter(True, "if false, level cells pass on the raw readings")
-    bias_gain: float = parameter(0.3, "of the constant cell", **_GAIN)
-    sensor_time: float = parameter(100.0, "how long the sensors' past is remembered (s)", least=0)
+    sensor_memory: int = parameter(5000, "steps over which means and spreads are kept", least=1)
 
 
 def cell_count(sensors: int) -> int:
-    return 2 * sensors + 1
+    return 3 * sensors + 1
 
 
 def new_statistics(sensors: int) -> dict[str, Any]:
     """Spreads are mean absolute deviations, which do not overflow where a variance would."""
-    return {"count": 0, "mean": np.zeros(sensors), "spread": np.zeros(sensors), "contrast": 0.0}
+    by_sensor = dict.fromkeys(("mean", "spread", "change"), np.zeros(sensors))
+    return {"count": 0, "contrast": 0.0, **by_sensor}
 
 
-def constants(options: Senses, dt: float) -> dict[str, Any]:
-    fields = Senses.select(vars(options))
-    return fields | {"forgetting": smoothing(fields.pop("sensor_time"), dt)}
+def new_activity(sensors: int) -> dict[str, Any]:
+    return {"started": False, "reading": np.zeros(sensors), "change": np.zeros(sensors)}
 
 
-def encode(past: Record, fixed: Record, observation: Any, inputs: Any) -> None:
+def encode(past: Record, fixed: Record, observation: Any, now: Record, inputs: Any) -> None:
     sensors = len(observation)
     share = 1.0 / math.sqrt(sensors)
     centre, contrast = _across_sensors(observation)
     divisor = contrast + fixed.softness * past.contrast
-    scale = fixed.contrast_gain * share / divisor if divisor > 1e-300 else 0.0
+    scale = fixed.contrast_gain * share / divisor if divisor > _SMALLEST else 0.0
+    square = fixed.bias_gain**2
     for sensor in range(sensors):
         reading = observation[sensor]
-        inputs[sensor] = scale * (reading - centre)
-        if fixed.standardise:
-            deviation = reading - past.mean[sensor]
-            spread = max(past.spread[sensor], abs(deviation) / _LEVEL_LIMIT)
-            reading = share * deviation / spread if spread > 0.0 and past.count else 0.0
-        inputs[sensors + sensor] = fixed.level_gain * reading
-    inputs[2 * sensors] = fixed.bias_gain
+        now.change[sensor] = reading - now.reading[sensor] if now.started else 0.0
+        now.reading[sensor] = reading
+        deviation = reading - past.mean[sensor] if past.count else 0.0
+        level = share * _in_spreads(fixed, deviation, past.spread[sensor])
+        change = share * _in_spreads(fixed, now.change[sensor], past.change[sensor])
+        cells = (
+            scale * (reading - centre),
+            fixed.level_gain * (level if fixed.standardise else reading),
+            fixed.change_gain * change,
+        )
+        for kind in range(3):
+            inputs[kind * sensors + sensor] = cells[kind]
+            square += cells[kind] ** 2
+    inputs[3 * sensors] = fixed.bias_gain
+    now.started = True
+    if fixed.normalise and square > 0.0:
+        factor = np.float32(1.0 / (1.0 + fixed.normalise * (math.sqrt(square) - 1.0)))
+        for cell in range(3 * sensors + 1):
+            inputs[cell] *= factor
 
 
-def habituate(past: Record, fixed: Record, observation: Any) -> None:
+def habituate(past: Record, fixed: Record, now: Record) -> None:
     past.count += 1
-    weight = max(1.0 / past.count, fixed.forgetting)
-    past.contrast += weight * (_across_sensors(observation)[1] - past.contrast)
-    mean, spread = past.mean, past.spread
-    for sensor in range(len(observation)):
-        mean[sensor] += weight * (observation[sensor] - mean[sensor])
-        spread[sensor] += weight * (abs(observation[sensor] - mean[sensor]) - spread[sensor])
+    weight = 1.0 / min(past.count, fixed.sensor_memory)
+    reading, mean, spread = now.reading, past.mean, past.spread
+    past.contrast += weight * (_across_sensors(reading)[1] - past.contrast)
+    for sensor in range(len(reading)):
+        mean[sensor] += weight * (reading[sensor] - mean[sensor])
+        spread[sensor] += weight * (abs(reading[sensor] - mean[sensor]) - spread[sensor])
+        past.change[sensor] += weight * (abs(now.change[sensor]) - past.change[sensor])
+
+
+def _in_spreads(fixed: Record, value: float, spread: float) -> Any:
+    return min(max(value / max(spread, _SMALLEST), -fixed.cell_limit), fixed.cell_limit)
 
 
 def _across_sensors(observation: Any) -> tuple[float, float]:
     """The readings' mean, and their mean distance from it."""
     offset, contrast, share = 0.0, 0.0, 1.0 / len(observation)
-    for reading in observation:  # from the first, so that equal readings have no contrast at all
-        offset += share * (reading - observation[0])
+    for sensor in range(len(observation)):  # from the first, so equal readings have no contrast
+        offset += share * (observation[sensor] - observation[0])
     centre = observation[0] + offset
-    for reading in observation:
-        contrast += share * abs(reading - centre)
+    for sensor in range(len(observation)):
+        contrast += share * abs(observation[sensor] - centre)
     return centre, contrast

@@ -11,7 +11,7 @@ from hebbsim.compiled.record import Record
 from hebbsim.errors import ParameterError
 from hebbsim.parameters import parameter
 
-from .heat import LARGEST, HeatParameters, feel, follow, move_source, read_pair
+from .heat import LARGEST, RULE, HeatParameters, feel, follow, move_source, read_pair
 
 JOINTS = ("yaw", "shoulder", "elbow")
 YAW, SHOULDER, ELBOW = range(len(JOINTS))
@@ -155,4 +155,5 @@ class ArmEnv(BodyEnv):
         observe=observe,
         reflex=reflex,
         scene="hebbsim.envs.arm_scene:ArmScene",
+        rule=RULE,
     )

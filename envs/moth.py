@@ -10,7 +10,7 @@ from hebbsim.compiled.random import uniform
 from hebbsim.compiled.record import Record
 from hebbsim.parameters import parameter
 
-from .heat import LARGEST, HeatParameters, feel, follow, move_source, read_pair
+from .heat import LARGEST, RULE, HeatParameters, feel, follow, move_source, read_pair
 
 
 class MothParameters(HeatParameters):
@@ -103,4 +103,5 @@ class MothEnv(BodyEnv):
         observe=observe,
         reflex=reflex,
         scene="hebbsim.envs.moth_scene:MothScene",
+        rule=RULE,
     )

@@ -28,6 +28,9 @@ from hebbsim.stepper import Stepper
 class CompiledAgent(Agent):
     """One seed gives one life, bit for bit, however that life is cut into calls."""
 
+    looks_ahead = True
+    """Whether it values the reward to come, and so can learn from an episode's length."""
+
     def __init__(self, env: Env, seed: int = 0, **settings: Any) -> None:
         super().__init__(env, seed)
         sizes = self.sensors.size, self.motors.size
@@ -149,10 +152,11 @@ class CompiledAgent(Agent):
     def diagnose(self) -> list[str]:
         life = self.life
         if life.steps > 1 and life.lowest_reward == life.highest_reward:
-            return [
-                f"The reward was constant: {life.lowest_reward:g} at every step. "
-                "A rule that compares it with its recent mean learns nothing from that."
-            ]
+            constant = f"The reward was constant: {life.lowest_reward:g} at every step."
+            if not (life.ever_terminated and life.lowest_reward):
+                return [f"{constant} There was nothing to learn from."]
+            if not self.looks_ahead:
+                return [f"{constant} Only a rule with a critic can learn from when episodes end."]
         return []
 
     def stored(self) -> dict[str, Array]:

@@ -61,6 +61,7 @@ def new_life(brain: Brain, sensors: int, motors: int, key: int, dt: float) -> Re
             "tally": {"episodes": 0, "returns": 0.0, "scored": 0, "on_target": 0},
             "lowest_reward": 0.0,
             "highest_reward": 0.0,
+            "ever_terminated": False,
             "observation": np.zeros(sensors),
             "activity": dict(brain.activity),
             "step": {
@@ -154,6 +155,7 @@ def _keep_score(life: Record) -> None:
     first_ever = life.steps == 1
     life.lowest_reward = step.reward if first_ever else min(life.lowest_reward, step.reward)
     life.highest_reward = step.reward if first_ever else max(life.highest_reward, step.reward)
+    life.ever_terminated |= step.terminated
     life.episode_return += step.reward
     if step.on_target != UNSCORED and life.episode_steps > life.settling_steps:
         tally.scored += 1

@@ -42,22 +42,22 @@ class Predictor:
         memory = self._carry_over(state, episode_start, count)
         commands = np.empty((count, self._motors.size), np.float32)
         keys = self._generator.bit_generator.random_raw(count)
-        activities = memory.view(np.uint8).view(self._activity)[:, 0]
+        activities = memory.view(self._activity)[:, 0]
         exploration = np.array([exploring])
         if not self._kernel.entry(self._policy, activities, rows, commands, keys, exploration):
             raise DivergenceError("the agent diverged: its command is not a number")
         return self._motors.action(commands if batch else commands[0]), (memory,)
 
     def _carry_over(self, state: Any, episode_start: Any, count: int) -> Array:
-        shape = (count, self._activity.itemsize // 4)
+        shape = (count, self._activity.itemsize)
         if state is None:
-            return np.zeros(shape, np.float32)
+            return np.zeros(shape, np.uint8)
         if not isinstance(state, tuple) or len(state) != 1 or np.shape(state[0]) != shape:
             raise StepError(f"state must be None, or what predict returned for {count} envs")
-        memory = np.array(state[0], np.float32, order="C")
+        memory = np.array(state[0], np.uint8, order="C")
         if episode_start is not None:
             starting = np.asarray(episode_start, bool).ravel()
             if len(starting) not in (1, count):
                 raise StepError(f"episode_start has {len(starting)} entries, for {count} envs")
-            memory[np.broadcast_to(starting, count)] = 0.0
+            memory[np.broadcast_to(starting, count)] = 0
         return memory
