@@ -28,10 +28,7 @@ class Turns:
         self._paused = threading.Event()
         self._failure: BaseException | None = None
         self._thread = threading.Thread(target=self._run, args=(loop,), daemon=True)
-
-    @property
-    def failed(self) -> bool:
-        return self._failure is not None
+        self.failed = False
 
     def resume(self) -> None:
         """Raises what the loop raised. Ctrl-C takes effect once the turn is over."""
@@ -44,8 +41,9 @@ class Turns:
             self._paused.wait()
         finally:
             self._paused.wait()
-        if self._failure:
-            raise self._failure
+        if failure := self._failure:
+            self._failure, self.failed = None, True  # its traceback would keep the caller alive
+            raise failure
 
     def pause(self) -> None:
         self._paused.set()

@@ -23,8 +23,10 @@ from hebbsim.errors import DivergenceError
 
 PRESETS = Path(__file__).parents[1] / "agents" / "presets.toml"
 FIRST_SEED = 1_000_000
-CHECKPOINTS = (2, 5, 10, 15, 20, 30, 40, 60, 90, 120)
+CHECKPOINTS = (2, 5, 10, 15, 20, 30, 40, 60)
 """Seconds after birth, and again after the swap."""
+ONE_SENSOR, ONE_SENSOR_CHECKPOINTS = "one-sensor-moth", (300, 450, 600)
+"""This body has no sensors to swap. Only `backprop` is tuned for it."""
 
 
 class Log(NamedTuple):
@@ -52,7 +54,7 @@ GUESS = {
     "env.reward": "change",
     "gamma": 0.9,
 }
-SIZE = {"neurons": [16, 64], "layers": [1, 2]}
+SIZE = {"neurons": [16, 64], "layers": 1}
 PPO = TASK | {
     "learning_rate": Log(5e-4, 3e-2),
     "n_steps": [64, 128, 256],
@@ -64,9 +66,9 @@ PPO = TASK | {
 }
 SEARCHES = {
     "backprop": Search(
-        trials=500,
+        trials=400,
         seeds=12,
-        half_life=120,
+        half_life=60,
         space=TASK
         | SIZE
         | {
@@ -80,11 +82,10 @@ SEARCHES = {
         guess=GUESS | {"trace_decay": 0.8, "actor_rate": 0.1, "critic_rate": 0.5, "restraint": 0.3},
     ),
     "supervised": Search(
-        trials=200,
+        trials=100,
         seeds=12,
         half_life=60,
-        space=INPUTS
-        | {"neurons": [16, 64], "layers": 1, "rate": Log(1e-4, 0.1), "noise": (0.0, 1.5)},
+        space=INPUTS | {"neurons": 16, "layers": 1, "rate": Log(1e-4, 0.1), "noise": (0.0, 1.5)},
         guess={"rate": 0.003},
     ),
     "ppo": Search(
@@ -97,16 +98,16 @@ SEARCHES = {
         | {"gae_lambda": 0.9, "clip_range": 0.2, "ent_coef": 0.01, "log_std_init": 0.0},
     ),
     "recurrent-ppo": Search(
-        trials=20,
-        seeds=3,
+        trials=10,
+        seeds=2,
         half_life=40,
         space=PPO | {"neurons": 32, "layers": 1, "batch_size": 256},
         guess={},
         like="ppo",
     ),
     "sac": Search(
-        trials=20,
-        seeds=3,
+        trials=12,
+        seeds=2,
         half_life=40,
         space=TASK
         | {
@@ -115,7 +116,7 @@ SEARCHES = {
             "learning_rate": Log(1e-3, 2e-2),
             "tau": Log(0.01, 0.3),
             "ent_coef_init": Log(0.003, 0.5),
-            "train_freq": [1, 2, 4],
+            "train_freq": [2, 4],
             "buffer_size": [500, 1000, 2000, 100_000],
         },
         guess={"learning_rate": 3e-3, "tau": 0.05, "ent_coef_init": 0.05, "gamma": 0.85}
@@ -137,16 +138,18 @@ def score_of_life(agent_name, body, settings, seed, half_life):
     env = {key[4:]: value for key, value in settings.items() if key.startswith("env.")}
     own = {key: value for key, value in settings.items() if not key.startswith("env.")}
     agent = catalog.make_agent(agent_name, catalog.make_env(body, **env), seed, **own)
-    scores = []
-    for start in (0,) if agent_name == "supervised" else (0, half_life):  # it cannot recover
-        if start:
-            agent.change("swap-sensors")
-        for seconds in (seconds for seconds in CHECKPOINTS if seconds <= half_life):
-            try:
-                agent.learn(round((start + seconds) / agent.dt) - agent.steps)
-                scores.append(hebbsim.evaluate(agent, episodes=3).tracking)
-            except DivergenceError:
-                return 0.0
+    scores, times = [], [seconds for seconds in CHECKPOINTS if seconds <= half_life]
+    if body == ONE_SENSOR:
+        times = ONE_SENSOR_CHECKPOINTS
+    elif agent_name != "supervised":  # which cannot recover
+        agent.change(f"swap-sensors@{round(half_life / agent.dt) + 1}")
+        times += [half_life + seconds for seconds in times]
+    for seconds in times:
+        try:
+            agent.learn(round(seconds / agent.dt) - agent.steps)
+            scores.append(hebbsim.evaluate(agent, episodes=3).tracking)
+        except DivergenceError:
+            return 0.0
     return mean(scores)
 
 
@@ -204,7 +207,7 @@ if __name__ == "__main__":
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     print("| Agent | Body | Trials | Score | Core-seconds |\n|---|---|---|---|---|")
     for name in sys.argv[1:] or SEARCHES:
-        for body in ("moth", "arm"):
+        for body in ("moth", "arm", *[ONE_SENSOR] * (name == "backprop")):
             began = time.process_time()
             best, score = tune(name, body)
             store(name, body, best)
