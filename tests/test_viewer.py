@@ -21,7 +21,8 @@ from hebbsim.recording import Recorder, Recording, writer
 from hebbsim.viewer import deeds, paint
 from hebbsim.viewer.chart import Curve
 from hebbsim.viewer.lab import Lab
-from hebbsim.viewer.stage import Stage, clock_face
+from hebbsim.viewer.pace import clock_face
+from hebbsim.viewer.stage import Stage
 
 ROOT = Path(__file__).parent.parent
 STORED = ROOT / "tests" / "data" / "recording-v1.rec"

@@ -18,6 +18,8 @@ Sink: TypeAlias = Callable[[str, Rows], None]
 RECENT_STEPS = 150
 TOTALS_EVERY = 10
 TOTALS = ("scored", "on_target", "episodes", "returns")
+STOPPED = "stopped"
+"""The event of an agent that has diverged, or met some other error."""
 _CURVE_POINTS = 256
 
 

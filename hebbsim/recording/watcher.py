@@ -159,6 +159,8 @@ class Watcher:
 
     def _compact(self, rows: Rows) -> Rows:
         halved = {name: rows[name].astype(np.float16) for name in _HALF_PRECISION if name in rows}
+        if "exploration" in halved:
+            halved["exploration"] = halved["exploration"][:, : self.agent.motors.size]
         shaped = self.agent.env.action_space.shape is not None
         action = {"action": self.agent.motors.action(rows["command"])} if shaped else {}
         return {**rows, **halved, **action}

@@ -37,7 +37,12 @@ def photograph(env: Env, step: int) -> Rows:
     """A row of the `pictures` track, if the env draws itself and has no scene to draw it."""
     if env.render_mode != "rgb_array" or has_scene(env):
         return {}
-    picture = np.asarray(env.render())
+    try:
+        picture = np.asarray(env.render())
+    except Exception as error:  # such as a missing graphics library
+        raise ParameterError(
+            f"the env cannot draw itself: {error}; to go without, set env.render_mode=None"
+        ) from error
     if picture.ndim != 3 or picture.shape[2] < 3 or not picture.size:
         raise ParameterError(f"render() must give an RGB picture, not shape {picture.shape}")
     return one_row(step, picture=picture[..., :3].astype(np.uint8))

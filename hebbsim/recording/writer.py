@@ -20,7 +20,7 @@ BLOCK_BYTES = 2**19
 
 def check_free(path: PathLike, overwrite: bool) -> None:
     if not overwrite and Path(path).exists():
-        raise FileError(f"{path} exists; choose another name, or ask to overwrite it")
+        raise FileError(f"{path} exists; choose another name, or add --overwrite (overwrite=True)")
 
 
 class Writer:

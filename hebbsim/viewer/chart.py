@@ -8,11 +8,11 @@ import numpy as np
 import pygame
 from pygame import Rect, Surface
 
-from hebbsim.durations import describe_time
 from hebbsim.evaluation import COMPETENT
 from hebbsim.life import SETTLING_TIME, UNSCORED
 from hebbsim.recording.frame import Frame
 from hebbsim.viewer import paint
+from hebbsim.viewer.pace import clock_face
 from hebbsim.viewer.paint import Array
 from hebbsim.viewer.theme import AGENTS, ALARM, CARD, MUTED, RULE, TEXT, Colour, mix
 
@@ -146,8 +146,10 @@ def _draw_times(surface: Surface, plot: Rect, start: float, span: float, unit: f
     hours = 3600 * 2 ** max(0, math.ceil(math.log2(least / 3600)))
     tick = next((seconds for seconds in _TICK_SECONDS if seconds >= least), hours)
     for index in range(math.ceil(start / tick), math.floor((start + span) / tick) + 1):
+        brief = start + span < 130
+        words = f"{index * tick:g} s" if brief else clock_face(index * tick).removesuffix(".00")
         spot = (plot.left + plot.width * (index * tick - start) / span, plot.bottom + 5 * unit)
-        paint.text(surface, describe_time(index * tick), 13 * unit, MUTED, midtop=spot)
+        paint.text(surface, words, 13 * unit, MUTED, midtop=spot)
 
 
 def _draw_marks(

@@ -40,13 +40,14 @@ def toggle_learning(agent: Agent) -> str:
 
 
 def scale(name: str, factor: float) -> Callable[[Agent], str]:
-    """Multiply the setting `name`."""
+    """Multiply the setting `name`, or the actor's where there is an actor and a critic."""
 
     def apply(agent: Agent) -> str:
-        if name not in agent.settings:
+        own = next((key for key in (name, f"actor_{name}") if key in agent.settings), None)
+        if own is None:
             raise ParameterError(f"the {agent.name} agent has no setting {name!r}")
-        agent.set(**{name: agent.settings[name] * factor})
-        return f"{name} {agent.settings[name]:.3g}"
+        agent.set(**{own: agent.settings[own] * factor})
+        return f"{own} {agent.settings[own]:.3g}"
 
     return apply
 

@@ -11,7 +11,7 @@ from hebbsim.compiled_agent import CompiledAgent
 from hebbsim.errors import FileError, HebbsimError
 from hebbsim.files import PathLike
 from hebbsim.recording.blocks import Rows
-from hebbsim.recording.frame import RECENT_STEPS, Frame, Memory, Sink
+from hebbsim.recording.frame import RECENT_STEPS, STOPPED, Frame, Memory, Sink
 from hebbsim.recording.recorder import weights_interval
 from hebbsim.recording.watcher import Watcher, subject_of
 from hebbsim.recording.writer import Writer
@@ -49,8 +49,16 @@ class Lab:
         self._placed: Array | None = None
         self._photographed = self.clock
 
+    @property
+    def fault(self) -> HebbsimError | None:
+        return next((lane.fault for lane in self.lanes if lane.fault), None)
+
+    @property
+    def running(self) -> list[Lane]:
+        return [lane for lane in self.lanes if lane.fault is None]
+
     def advance(self, steps: int) -> None:
-        while steps:
+        while steps and self.running:
             if self._held is not None:
                 self.place_source(self._held)
             stretch = steps if self._held is None else min(steps, _HELD_STEPS)
@@ -62,7 +70,7 @@ class Lab:
         """Each agent's latest frame. Envs draw themselves here, so call it on the main thread."""
         if self._photographed != self.clock:
             self._photographed = self.clock
-            for lane in self._running():
+            for lane in self.running:
                 lane.watcher.take_picture()
         frames = [
             lane.memory.frame(lane.watcher.subject, lane.watcher.clock) for lane in self.lanes
@@ -76,7 +84,7 @@ class Lab:
     def to_each(self, deed: Callable[[Agent], str]) -> str:
         """Do `deed` to each agent that can take it. Returns what it said, or else why it failed."""
         said, refusal = [], "every agent has stopped; N brings new ones"
-        for lane in self._running():
+        for lane in self.running:
             try:
                 said.append(deed(lane.agent))
             except HebbsimError as error:
@@ -87,12 +95,13 @@ class Lab:
     def renew(self) -> str:
         """Give each lane a newborn brain with the same settings, in an undamaged body."""
         seed = (self.lanes[0].agent.seed + 1) % 2**64
-        for lane in self.lanes:
-            old = lane.agent
+        newborn = [
+            type(lane.agent)(lane.unchanged_env, seed=seed, **lane.agent.settings)
+            for lane in self.lanes
+        ]
+        for lane, agent in zip(self.lanes, newborn, strict=True):
             lane.watcher.take_weights()
-            lane.watcher.adopt(
-                type(old)(lane.unchanged_env, seed=seed, **old.settings), self.clock, "new brain"
-            )
+            lane.watcher.adopt(agent, self.clock, "new brain")
             lane.fault = None
         self.advance(1)
         return f"new random brain, seed {seed}"
@@ -101,7 +110,7 @@ class Lab:
         """Keep every body's source at `point`, until it is None."""
         if point is not None:
             self.place_source(point)
-            for lane in self._running() * (self._held is None):
+            for lane in self.running * (self._held is None):
                 lane.watcher.note("source moved")
         self._held = point
 
@@ -112,7 +121,7 @@ class Lab:
             lane.agent.stack.body.state.source = point
 
     def close(self) -> None:
-        for lane in self._running():
+        for lane in self.lanes:
             lane.watcher.take_weights()
         if self.writer:
             self._guarded(self.writer.close)
@@ -140,9 +149,6 @@ class Lab:
         except FileError as error:
             self.write_error = error
 
-    def _running(self) -> list[Lane]:
-        return [lane for lane in self.lanes if lane.fault is None]
-
     def _live(self, lane: Lane, steps: int) -> None:
         if lane.fault:
             return
@@ -156,7 +162,7 @@ class Lab:
             lane.fault = error
         watcher.catch_up()
         if lane.fault:
-            watcher.note("stopped")
+            watcher.note(STOPPED)
 
 
 def line_up(agent: Agent, seed: int) -> None:

@@ -57,6 +57,7 @@ def _solo(card: Rect, scene: Rect, unit: float) -> LaneLayout:
     signals = _bottom(rest, 62 * unit)
     _bottom(rest, 6 * unit)
     network = _left(rest, 0.76 * rest.width)
+    _left(rest, 12 * unit)
     return LaneLayout(card, title, scene, equations, network, rest, signals)
 
 

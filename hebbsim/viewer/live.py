@@ -1,5 +1,6 @@
 """The live lab's window. A worker thread lives the steps, so the window never waits for them."""
 
+import gc
 import sys
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -11,10 +12,12 @@ import pygame
 from pygame import Surface
 
 from hebbsim.agent import Agent
+from hebbsim.errors import HebbsimError
 from hebbsim.viewer import deeds, overlays
 from hebbsim.viewer.lab import Lab
 from hebbsim.viewer.layout import Layout
 from hebbsim.viewer.pace import FLAT_OUT, Pace
+from hebbsim.viewer.scene import Scene
 from hebbsim.viewer.stage import moment_of
 from hebbsim.viewer.window import Key, Window
 
@@ -43,7 +46,7 @@ class LiveWindow(Window):
         self._job: Future[list[str | None]] | None = self._worker.submit(self._work, [], 1)
         self._job_began = perf_counter()
         self._holding: int | None = None
-        self._reported: set[Exception] = set()
+        self._told_of_disk = False
 
     def keys(self) -> list[tuple[str, list[Key]]]:
         def each(deed: Callable[[Agent], str]) -> Callable[[], None]:
@@ -52,6 +55,10 @@ class LiveWindow(Window):
         def scaling(key: str, name: str) -> dict[str, Callable[[], object]]:
             return {key: each(deeds.scale(name, 2)), f"shift {key}": each(deeds.scale(name, 0.5))}
 
+        has_source = any(
+            scene and type(scene).holds_source is not Scene.holds_source
+            for scene in self.stage.scenes
+        )
         renew = partial(self._order, self.lab.renew)
         watching = [
             *self.pace_keys(),
@@ -72,7 +79,7 @@ class LiveWindow(Window):
             ),
             Key("E  ⇧E", "double, halve the learning rate", scaling("e", "rate")),
             Key("X  ⇧X", "double, halve the noise", scaling("x", "noise")),
-            Key("Drag", "move the source", {}, "source" * any(self.stage.scenes)),
+            Key("Drag", "move the source", {}, "source" * has_source),
             Key("C", "save a checkpoint", {"c": each(deeds.save_in(self.folder))}),
         ]
         return [("Watch", watching), ("Meddle", meddling)]
@@ -84,17 +91,20 @@ class LiveWindow(Window):
             super().run()
         finally:
             sys.setswitchinterval(usual)
+            gc.unfreeze()
             self._worker.shutdown()
         self._work(self._orders, 0)  # such as a save asked for just before quitting
 
     def update(self) -> None:
+        if not (self.frames[0].recent or self.lab.fault):
+            gc.freeze()  # a full collection of what numba builds stops every thread for 100 ms
         if self._job and not self._job.done():
             return
         if self._job:
             self._collect(self._job.result())
         self.lab.keep_file_current()
         left = self._reach if self._end is None else max(self._end - self.lab.clock, 0)
-        steps = self.pace.due(min(self._reach, left))
+        steps = self.pace.due(min(self._reach, left) if self.lab.running else 0)
         if not left:
             self.pace.paused, self._end = True, None
         self._job = None
@@ -118,7 +128,10 @@ class LiveWindow(Window):
         return alerts
 
     def draw_footer(self, surface: Surface, layout: Layout) -> None:
-        overlays.draw_hints(surface, layout.footer, self.hints(), layout.unit)
+        if fault := self.lab.fault:
+            overlays.draw_notice(surface, layout, f"{fault}; N starts anew")
+        else:
+            overlays.draw_hints(surface, layout.footer, self.hints(), layout.unit)
 
     def mouse(self, event: pygame.Event) -> bool:
         if event.type == pygame.MOUSEBUTTONUP:
@@ -148,7 +161,7 @@ class LiveWindow(Window):
             self._orders.append(partial(self.lab.advance, 1))
 
     def _work(self, orders: list[Order], steps: int) -> list[str | None]:
-        notices = [order() for order in orders]
+        notices = [_carry_out(order) for order in orders]
         start = perf_counter()
         self.lab.advance(steps)
         fitting = int(steps * _JOB_SECONDS / max(perf_counter() - start, 1e-6))
@@ -158,10 +171,15 @@ class LiveWindow(Window):
 
     def _collect(self, notices: list[str | None]) -> None:
         self.frames = self.lab.frames()
-        for error in (self.lab.write_error, *(lane.fault for lane in self.lab.lanes)):
-            if error and error not in self._reported:
-                self._reported.add(error)
-                notices.append(str(error))
-                print(f"error: {error}", file=sys.stderr)
+        if self.lab.write_error and not self._told_of_disk:
+            self._told_of_disk = True
+            notices.append(str(self.lab.write_error))
         for notice in filter(None, notices):
             self.say(notice)
+
+
+def _carry_out(order: Order) -> str | None:
+    try:
+        return order()
+    except HebbsimError as error:
+        return str(error)

@@ -49,8 +49,7 @@ class NetworkPanel:
         elif frame.synapses:
             _draw_matrix(panel, middle, frame)
         else:
-            words = "no neurons to show" if middle.width > 150 * unit else "…"
-            paint.text(panel, words, 14 * unit, MUTED, center=middle.center)
+            _draw_closed_box(panel, middle, sensors, motors, unit)
         readings = frame.recent["next_observation"][:, :MOST_SENSORS]
         levels = readings[-1] / np.maximum(np.abs(readings).max(axis=0), 1)
         commands = np.clip(frame.recent["command"][-1], -1, 1)
@@ -111,6 +110,13 @@ def draw_weights(surface: Surface, area: Rect, frame: Frame, unit: float) -> Non
 def _draw_matrix(surface: Surface, area: Rect, frame: Frame) -> None:
     cells = paint.picture(_PALETTE[frame.synapses["synapses"][0].astype(int) + 127])
     surface.blit(pygame.transform.scale(cells, (max(area.w, 1), max(area.h, 1))), area)
+
+
+def _draw_closed_box(panel: Surface, area: Rect, sensors: Any, motors: Any, unit: float) -> None:
+    """A controller whose insides are not known."""
+    for end in (*sensors, *motors):
+        paint.line(panel, RULE, end, area.center, 2 * unit)
+    paint.pill(panel, "policy", 15 * unit, MUTED, RULE, center=area.center)
 
 
 def _stretched(firing: Array) -> list[float]:

@@ -42,3 +42,11 @@ class Pace:
 
 def describe_speed(speed: float) -> str:
     return "flat out" if speed == FLAT_OUT else "real time" if speed == 1 else f"{speed:g}× speed"
+
+
+def clock_face(seconds: float) -> str:
+    """Minutes and seconds, or with hours once there are any."""
+    minutes, hundredths = divmod(round(seconds * 100), 6000)
+    if minutes < 60:
+        return f"{minutes}:{hundredths / 100:05.2f}"
+    return f"{minutes // 60}:{minutes % 60:02}:{hundredths // 100:02}"

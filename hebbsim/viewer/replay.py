@@ -9,8 +9,7 @@ from pygame import Rect, Surface
 from hebbsim.recording import Recording
 from hebbsim.viewer import overlays, paint
 from hebbsim.viewer.layout import Layout
-from hebbsim.viewer.pace import Pace
-from hebbsim.viewer.stage import clock_face
+from hebbsim.viewer.pace import Pace, clock_face
 from hebbsim.viewer.theme import MUTED
 from hebbsim.viewer.window import Key, Window
 
@@ -26,7 +25,7 @@ class ReplayWindow(Window):
         subjects = [life.subject for life in recording.lives]
         super().__init__(subjects, Pace(recording.dt, speed, _TOP_SPEED), size, folder)
         self._marks = sorted({event.step for life in recording.lives for event in life.events[1:]})
-        self._scrubbing = False
+        self._scrubbing = self._ended = False
         self._loaded: int | None = None
         self.seek(start)
 
@@ -52,9 +51,12 @@ class ReplayWindow(Window):
     def update(self) -> None:
         first, last = self.recording.first, self.recording.last
         due = self.pace.due(last)
-        if due and not self._scrubbing:
-            self.seek(first if self.step == last else self.step + due)
-            self.pace.paused = self.step == last
+        if self._ended and not self.pace.paused:  # playing from the end starts again
+            self.seek(first)
+        elif not self._scrubbing:
+            self.seek(self.step + due)
+        self._ended = self.step == last and not self._scrubbing
+        self.pace.paused |= self._ended
         if self._loaded != self.step:
             self.frames, self._loaded = self.recording.frames(self.step), self.step
 

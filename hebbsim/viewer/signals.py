@@ -19,7 +19,7 @@ def draw_reward(surface: Surface, area: Rect, frame: Frame, unit: float) -> None
     """The reward and, where there is room, the modulator that the rule makes of it."""
     names = ["reward", "modulator"] if area.height > 50 * unit else ["reward"]
     signals = [(name, frame.recent[name]) for name in names if name in frame.recent]
-    _draw_strips(surface, area, signals, (82 if len(names) > 1 else 58) * unit, CARD, unit)
+    _draw_strips(surface, area, signals, (90 if len(names) > 1 else 58) * unit, CARD, unit)
 
 
 def draw_traces(surface: Surface, frame: Frame, unit: float) -> None:

@@ -10,13 +10,13 @@ from pygame import Rect, Surface
 
 from hebbsim.body import BodyEnv
 from hebbsim.catalog import BODIES
-from hebbsim.durations import describe_time
 from hebbsim.errors import ParameterError
-from hebbsim.recording.frame import Frame, Subject
+from hebbsim.recording.frame import STOPPED, Frame, Subject
 from hebbsim.viewer import paint, signals
 from hebbsim.viewer.chart import Curve, draw_chart
 from hebbsim.viewer.layout import MOST_AGENTS, LaneLayout, Layout, lay_out
 from hebbsim.viewer.network import NetworkPanel, draw_weights
+from hebbsim.viewer.pace import clock_face
 from hebbsim.viewer.scene import Moment, Scene
 from hebbsim.viewer.theme import AGENTS, ALARM, BACKGROUND, CARD, MUTED, NIGHT, TEXT, Colour
 
@@ -109,7 +109,7 @@ class Stage:
             signals.draw_traces(view, frame, unit)
         paint.round_off(view, CARD if lane.card.contains(lane.scene) else BACKGROUND, 10 * unit)
         corner: tuple[float, float] = (12 * unit, 12 * unit)
-        for condition in frame.events[-1].conditions if frame.events else ():
+        for condition in _conditions(frame):
             chip = paint.pill(view, condition, 17 * unit, NIGHT, ALARM, topleft=corner)
             corner = (12 * unit, chip.bottom + 6 * unit)
         network = lane.network
@@ -119,14 +119,6 @@ class Stage:
             network = network.union(lane.matrix)
         self._networks[index].draw(surface, network, frame, unit)
         signals.draw_reward(surface, lane.signals, frame, unit)
-
-
-def clock_face(seconds: float) -> str:
-    """Minutes and seconds, or with hours once there are any."""
-    minutes, hundredths = divmod(round(seconds * 100), 6000)
-    if minutes < 60:
-        return f"{minutes}:{hundredths / 100:05.2f}"
-    return f"{minutes // 60}:{minutes % 60:02}:{hundredths // 100:02}"
 
 
 def _draw_header(surface: Surface, area: Rect, frames: Sequence[Frame], unit: float) -> None:
@@ -140,8 +132,14 @@ def _draw_header(surface: Surface, area: Rect, frames: Sequence[Frame], unit: fl
     paint.text(surface, "simulated", 14 * unit, MUTED, midright=spot)
 
 
+def _conditions(frame: Frame) -> list[str]:
+    if not frame.events:
+        return []
+    return frame.events[-1].conditions + [STOPPED] * (frame.events[-1].what == STOPPED)
+
+
 def _draw_waiting(surface: Surface, area: Rect, frame: Frame, unit: float) -> None:
-    if not frame.events or frame.events[-1].what != "stopped":
+    if STOPPED not in _conditions(frame):
         x, y = area.center
         paint.text(surface, "Compiling…", 26 * unit, bold=True, midbottom=(x, y))
         paint.text(surface, "once; it is kept on disk", 15 * unit, MUTED, midtop=(x, y + 6 * unit))
@@ -169,8 +167,11 @@ def _facts(frame: Frame) -> list[str]:
         return []
     event = frame.events[-1]
     settings = frame.subject.settings | event.settings
-    facts = [f"{name} {settings[name]:.3g}" for name in ("rate", "noise") if name in settings]
-    age = describe_time(int((frame.step - event.born) * frame.subject.dt))
+    shown = [name for name in ("rate", "actor_rate", "noise") if name in settings]
+    facts = [f"{name} {settings[name]:.3g}" for name in shown if isinstance(settings[name], float)]
+    if "exploration" in frame.recent:
+        facts.insert(0, f"exploring {frame.recent['exploration'][-1].mean():.0%}")
+    age = clock_face(int((frame.step - event.born) * frame.subject.dt)).removesuffix(".00")
     return [f"age {age}"] * bool(event.born) + facts + [f"seed {event.seed}"]
 
 

@@ -79,14 +79,13 @@ def command(
         if film:
             length = length or max(1, round(FILM_SECONDS * pace / racers[0].dt))
             print(f"Wrote {film_lab(lab, film, length, viewing.filming).path}")
-            for lane in lab.lanes:
-                if lane.fault:
-                    raise lane.fault
         else:
             end = length and lab.clock + length
             LiveWindow(lab, pace, pixels or viewing.WINDOW_SIZE, out, end).run()
     if record:
         print(f"Recorded in {record}")
+    if lab.fault:
+        raise lab.fault
 
 
 def _racers(
@@ -108,7 +107,7 @@ def _racers(
         racer = options.stored_agent(path, env, rule, given)
         if drawing := _drawing(racer.env):
             racer = options.stored_agent(
-                path, env, rule, Settings(given.agent, given.env | drawing)
+                path, env, rule, Settings(given.agent, drawing | given.env)
             )
         racers.append(racer)
     if racers and env is None and (recipe := racers[0].stack.recipe):
@@ -129,7 +128,7 @@ def _newborn(env: str, names: list[str], seed: int, settings: Settings) -> "list
         made = catalog.make_env(env, **own.env)
         if drawing := _drawing(made):
             made.close()
-            made = catalog.make_env(env, **own.env | drawing)
+            made = catalog.make_env(env, **drawing | own.env)
         return options.new_agent(name, made, seed, own)
 
     if len(names) < 2 or not settings.agent:

@@ -94,8 +94,9 @@ def command(
                 training.run(stop, report)
             result = _conclude(training)
         except KeyboardInterrupt:
-            own_rule = ["--agent", agent] if agent and ".py:" in agent else []
-            again = shlex.join([env, *own_rule, "--out", str(folder.path), "--resume"])
+            own = agent and (".py:" in agent or catalog.is_own_agent(agent))
+            own_code = ["--agent", agent] if agent and own else []
+            again = shlex.join([env, *own_code, "--out", str(folder.path), "--resume"])
             print(
                 f"Stopped at step {learner.steps:,}. To go on: hebbsim train {again}",
                 file=sys.stderr,
@@ -120,9 +121,10 @@ def _resumed_agent(
 
     wanted = catalog.agent_settings(name or "", settings.agent)
     own_rule = wanted.pop("rule") if ".py:" in str(wanted.get("rule")) else None
-    agent = options.stored_agent(folder, env, own_rule, Settings(), same_env=True)
+    own_agent = name if catalog.is_own_agent(name or "") else None
+    agent = options.stored_agent(folder, env, own_rule or own_agent, Settings(), same_env=True)
     stack = agent.stack
-    _require_same("--agent", name and name.partition(":")[0], agent.family)
+    _require_same("--agent", name and catalog.agent_class(name).family, agent.family)
     _require_same("--seed", seed, agent.seed)
     if wanted:
         asked = type(agent)(agent.env.unwrapped, **agent.settings | wanted).settings
