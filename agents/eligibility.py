@@ -4,7 +4,8 @@ from typing import Any
 
 from hebbsim.parameters import parameter
 
-from .parts import Part, fixed_random, per_neuron, per_synapse, smoothing
+from .actor_critic import Policy
+from .parts import Part, per_neuron, per_synapse, smoothing
 
 
 class Traced(Part):
@@ -49,28 +50,6 @@ class Deviation(Traced):
 
     def eligibility(self, pre: float, dt: float) -> Any:
         return remember(self, pre * self.deviation, dt)
-
-
-class Policy(Part):
-    """A motor's score function, and a hidden neuron's slope × fixed random feedback (Murray 2019).
-
-    It gives the trace as it was a step ago, which is the one that the TD error is about.
-    """
-
-    equation = "e = Σ λᵗ pre × (post − E[post]); hidden: Σ λᵗ pre × slope × b"
-    trace_decay: float = parameter(0.8, "λ, for each step", least=0, most=1)
-    hidden_share: float = parameter(0.01, "size of the hidden neurons' feedback b", least=0)
-    trace: float = per_synapse()
-    random_feedback: float = fixed_random()
-    credit: float = per_neuron()
-
-    def neuron(self, effect: float, slope: float, hidden: float) -> None:
-        self.credit = self.hidden_share * self.random_feedback * slope if hidden else effect
-
-    def eligibility(self, pre: float, terminated: bool) -> Any:
-        before = self.trace
-        self.trace = self.trace_decay * before + pre * self.credit
-        return self.trace if terminated else before
 
 
 ELIGIBILITIES: dict[str, type[Part]] = {

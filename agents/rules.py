@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 from hebbsim.body import BodyEnv
 from hebbsim.parameters import parameter
 
+from .actor_critic import ActorCritic
 from .parts import Rule
 
 
@@ -71,42 +72,6 @@ class Exploratory(ThreeFactor):
         "bias_gain": 0.08,
         "noise_time": 0.14,
     }
-
-
-class ActorCritic(Rule):
-    """For delayed reward: a critic's TD error gates the traces of every synapse."""
-
-    equation = "Δw = rate × (M × e − restraint × pre × potential)"
-    rate: float = parameter(0.028, "the step size", least=0)
-    restraint: float = parameter(0.0007, "keeps the motors from becoming certain", least=0)
-    defaults: ClassVar[dict[str, Any]] = {
-        "eligibility": "policy",
-        "modulator": "td",
-        "neurons": 256,
-        "activation": "linear",
-        "sparse": True,
-        "sparse_threshold": 0.7,
-        "hidden_time": 0.0,
-        "hidden_noise": 0.0,
-        "motor_weight": 0.01,
-        "feedback": 0.3,
-        "readout": 2.3,
-        "contrast_gain": 0.0,
-        "level_gain": 1.0,
-        "change_gain": 1.2,
-        "bias_gain": 0.5,
-        "cell_limit": 5.0,
-        "sensor_memory": 50_000,
-        "noise": 7.0,
-        "noise_time": 0.045,
-        "temperature": 8.0,
-    }
-
-    def synapse(
-        self, modulator: float, eligibility: float, pre: float, potential: float, hidden: float
-    ) -> Any:
-        restraint = (1.0 - hidden) * self.restraint * potential
-        return self.rate * (modulator * eligibility - restraint * pre)
 
 
 RULES: dict[str, type[Rule]] = {
