@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 # Arrays start on a vector register's boundary, so that no load straddles two cache lines.
 _ALIGNMENT = 32
+# numba cannot type a nested record with no field, so an empty one is given this, out of sight.
+_FILLER = "_filler"
 
 
 class Record:
@@ -23,7 +25,7 @@ class Record:
 
     def __init__(self, memory: NDArray[Any]) -> None:
         vars(self).update(_memory=memory, _numbers={})
-        for name in memory.dtype.names or ():
+        for name in _names(memory):
             field = memory[name]
             if field.dtype.names is not None:
                 vars(self)[name] = Record(field)
@@ -48,7 +50,7 @@ class Record:
         return Record, (self._memory,)
 
     def __repr__(self) -> str:
-        return f"Record({', '.join(self._memory.dtype.names or ())})"
+        return f"Record({', '.join(_names(self._memory))})"
 
 
 def make_record(fields: Mapping[str, Any]) -> Record:
@@ -80,7 +82,7 @@ def memory_of(record: Record) -> NDArray[Any]:
 def arrays_of(record: Record, prefix: str = "") -> dict[str, NDArray[Any]]:
     """Every field as a live array under its dotted name. A number is an array of shape ()."""
     arrays: dict[str, NDArray[Any]] = {}
-    for name in record._memory.dtype.names or ():
+    for name in _names(record._memory):
         field = getattr(record, name)
         if isinstance(field, Record):
             arrays |= arrays_of(field, f"{prefix}{name}.")
@@ -89,9 +91,13 @@ def arrays_of(record: Record, prefix: str = "") -> dict[str, NDArray[Any]]:
     return arrays
 
 
+def _names(memory: NDArray[Any]) -> list[str]:
+    return [name for name in memory.dtype.names or () if name != _FILLER]
+
+
 def _describe(fields: Mapping[str, Any]) -> tuple[tuple[str, np.dtype[Any], tuple[int, ...]], ...]:
     description = []
-    for name, value in fields.items():
+    for name, value in (fields or {_FILLER: False}).items():
         if isinstance(value, dict):
             description.append((name, _layout(_describe(value)), ()))
         else:
@@ -108,7 +114,7 @@ def _layout(fields: tuple[tuple[str, np.dtype[Any], tuple[int, ...]], ...]) -> n
         offsets.append(_round_up(end, _ALIGNMENT if shape or dtype.names is not None else 8))
         end = offsets[-1] + formats[-1].itemsize
     names = [name for name, _, _ in fields]
-    size = _round_up(max(end, 1), _ALIGNMENT)
+    size = _round_up(end, _ALIGNMENT)
     return np.dtype(
         {"names": names, "formats": formats, "offsets": offsets, "itemsize": size}, align=True
     )
