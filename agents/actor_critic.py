@@ -18,11 +18,11 @@ class Critic(Scaled):
     """
 
     equation = "M = R + γ V(next) − V"
-    discount: float = parameter(0.99, "γ, for each step", least=0, most=1)
-    critic_decay: float = parameter(0.8, "λ of the critic's traces", least=0, most=1)
-    critic_rate: float = parameter(0.09, "the critic's step size", least=0)
-    offset_rate: float = parameter(0.03, "the step size of its constant term", least=0)
-    calm: float = parameter(0.3, "errors below this share of the long-run size fade", least=0)
+    discount: float = parameter(0.994, "γ, for each step", least=0, most=1)
+    critic_decay: float = parameter(0.865, "λ of the critic's traces", least=0, most=1)
+    critic_rate: float = parameter(0.065, "the critic's step size", least=0)
+    offset_rate: float = parameter(0.034, "the step size of its constant term", least=0)
+    calm: float = parameter(0.5, "errors below this share of the long-run size fade", least=0)
     weights: float = per_neuron(lasting=True)
     offset: float = shared(lasting=True)
     unit: float = shared(lasting=True)
@@ -92,29 +92,29 @@ class ActorCritic(Rule):
     """For delayed reward: a critic's TD error gates the traces of every synapse."""
 
     equation = "Δw = rate × (M × e − restraint × pre × potential)"
-    rate: float = parameter(0.028, "the step size", least=0)
-    restraint: float = parameter(0.0007, "keeps the motors from becoming certain", least=0)
+    rate: float = parameter(0.0134, "the step size", least=0)
+    restraint: float = parameter(0.001, "keeps the motors from becoming certain", least=0)
     defaults: ClassVar[dict[str, Any]] = {
         "eligibility": "policy",
         "modulator": "td",
         "neurons": 256,
         "activation": "linear",
         "sparse": True,
-        "sparse_threshold": 0.7,
+        "sparse_threshold": 0.9,
         "hidden_time": 0.0,
         "hidden_noise": 0.0,
         "motor_weight": 0.01,
         "feedback": 0.3,
-        "readout": 2.3,
+        "readout": 4.0,
         "contrast_gain": 0.0,
         "level_gain": 1.0,
-        "change_gain": 1.2,
-        "bias_gain": 0.5,
+        "change_gain": 0.84,
+        "bias_gain": 0.89,
         "cell_limit": 5.0,
         "sensor_memory": 50_000,
-        "noise": 7.0,
-        "noise_time": 0.045,
-        "temperature": 8.0,
+        "noise": 4.6,
+        "noise_time": 0.03,
+        "temperature": 0.64,
     }
 
     def synapse(
