@@ -203,9 +203,9 @@ def test_a_film_of_odd_size_plays_and_shows_the_stage(tmp_path):
     film, life = tmp_path / "film.mp4", tmp_path / "life.rec"
     arguments = ["--steps", "101", "--speed", "8", "--size", "641x361", "--record", str(life)]
     assert main(["live", "--video", str(film), *arguments]) == 0
-    reader = imageio_ffmpeg.read_frames(film)
-    assert next(reader)["size"] == (640, 360)
-    frames = [np.frombuffer(frame, np.uint8).reshape(360, 640, 3) for frame in reader]
+    decode = ["-loglevel", "error", "-i", film, "-f", "rawvideo", "-pix_fmt", "rgb24", "-"]
+    decoded = subprocess.check_output([imageio_ffmpeg.get_ffmpeg_exe(), *decode])
+    frames = np.frombuffer(decoded, np.uint8).reshape(-1, 360, 640, 3)
     expected = picture(Recording(life).frames(101), with_footer=False).astype(int)
     assert len(frames) == 8
     assert np.abs(frames[-1] - expected).mean() < 4 < np.abs(frames[0] - expected).mean()
