@@ -21,7 +21,12 @@ def at(place: object) -> Iterator[None]:
     except HebbsimError as error:
         if not place:
             raise
-        raise type(error)(f"{place}: {error}") from error
+        raise type(error)(printable(f"{place}: {error}")) from error
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with any control character written as its escape."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
 
 
 def read_toml(path: PathLike, version: int) -> dict[str, Any]:
@@ -92,4 +97,7 @@ def anchored(reference: Any, folder: Path) -> Any:
 
 def local_path(location: str, folder: Path) -> Path:
     """A path that a file in `folder` names, with either kind of slash."""
-    return folder / Path(location.replace("\\", "/")).expanduser()
+    try:
+        return folder / Path(as_text("a path", location).replace("\\", "/")).expanduser()
+    except RuntimeError as error:
+        raise ParameterError(f"{location} starts in a home folder that is unknown") from error

@@ -76,8 +76,8 @@ class _Built:
     def __init__(self, env: Entry, agent: Entry, seed: int) -> None:
         self.env, self.agent, self._seed = env, agent, seed
         settings, kwargs = settings_of(env, agent)
-        if ".py:" in str(settings.get("rule")):
-            settings["rule"] = catalog.load_from_file(settings["rule"])
+        if isinstance(rule := settings.get("rule"), str) and ".py:" in rule:
+            settings["rule"] = catalog.load_from_file(rule)
         with catalog.make_env(env.name, **kwargs) as made:
             spec, creator = _portable_spec(made)
         kind = (

@@ -153,6 +153,7 @@ def _expand(role: str, place: str, given: Any) -> Iterator[Entry]:
     for chosen in product(*grid.values()):
         point = dict(zip(grid, chosen, strict=True))
         full = " ".join([label, *(f"{key}={_short(value)}" for key, value in point.items())])
+        full = documents.printable(full)
         yield Entry(f"{place} ({full})", name, full, settings | point, point, table | {"of": label})
 
 
