@@ -1,16 +1,18 @@
 """Tune the baselines on the moth and the arm, and rewrite their tables in agents/presets.toml.
 
-    python benchmarks/tune_baselines.py [AGENT]...
+    python benchmarks/tune_baselines.py [AGENT | AGENT.BODY]...
 
-A trial's score is its mean frozen tracking over a life in which two sensors are swapped halfway,
-so it rewards early learning, holding on, and recovery. The reward is tuned with the rest.
-A trial goes on to its next seed only while it is among the best third.
+A trial's score is its mean frozen tracking over a life in which the left and right sensors are
+swapped halfway, so it rewards early learning, holding on, and recovery. The reward is tuned with
+the rest. A trial goes on to more seeds only while it is among the best third. The best few then
+live on new seeds as well, since the best of many noisy scores is partly luck.
 """
 
 import json
 import sys
 import time
 import tomllib
+import warnings
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
@@ -23,6 +25,7 @@ from hebbsim.errors import DivergenceError
 
 PRESETS = Path(__file__).parents[1] / "agents" / "presets.toml"
 FIRST_SEED = 1_000_000
+FINALISTS = 4
 CHECKPOINTS = (2, 5, 10, 15, 20, 30, 40, 60)
 """Seconds after birth, and again after the swap."""
 ONE_SENSOR, ONE_SENSOR_CHECKPOINTS = "one-sensor-moth", (300, 450, 600)
@@ -36,7 +39,8 @@ class Log(NamedTuple):
 
 class Search(NamedTuple):
     trials: int
-    seeds: int
+    seeds: tuple[int, int, int]
+    """Of every trial, of a good one, and of a finalist."""
     half_life: int
     space: dict
     """A list is a choice, a pair a range, and anything else is fixed."""
@@ -66,8 +70,8 @@ PPO = TASK | {
 }
 SEARCHES = {
     "backprop": Search(
-        trials=400,
-        seeds=12,
+        trials=600,
+        seeds=(2, 12, 60),
         half_life=60,
         space=TASK
         | SIZE
@@ -83,32 +87,32 @@ SEARCHES = {
     ),
     "supervised": Search(
         trials=100,
-        seeds=12,
+        seeds=(2, 12, 60),
         half_life=60,
         space=INPUTS | {"neurons": 16, "layers": 1, "rate": Log(1e-4, 0.1), "noise": (0.0, 1.5)},
         guess={"rate": 0.003},
     ),
     "ppo": Search(
-        trials=60,
-        seeds=4,
-        half_life=40,
+        trials=50,
+        seeds=(1, 3, 6),
+        half_life=30,
         space=PPO | {"batch_size": [64, 256]},
         guess=GUESS
         | {"learning_rate": 3e-3, "n_steps": 128, "n_epochs": 10, "batch_size": 64}
         | {"gae_lambda": 0.9, "clip_range": 0.2, "ent_coef": 0.01, "log_std_init": 0.0},
     ),
     "recurrent-ppo": Search(
-        trials=10,
-        seeds=2,
-        half_life=40,
+        trials=8,
+        seeds=(1, 2, 2),
+        half_life=30,
         space=PPO | {"neurons": 32, "layers": 1, "batch_size": 256},
         guess={},
         like="ppo",
     ),
     "sac": Search(
         trials=12,
-        seeds=2,
-        half_life=40,
+        seeds=(1, 2, 2),
+        half_life=30,
         space=TASK
         | {
             "neurons": 64,
@@ -142,12 +146,12 @@ def score_of_life(agent_name, body, settings, seed, half_life):
     if body == ONE_SENSOR:
         times = ONE_SENSOR_CHECKPOINTS
     elif agent_name != "supervised":  # which cannot recover
-        agent.change(f"swap-sensors@{round(half_life / agent.dt) + 1}")
+        agent.change(f"swap-sensors:left,right@{round(half_life / agent.dt) + 1}")
         times += [half_life + seconds for seconds in times]
     for seconds in times:
         try:
             agent.learn(round(seconds / agent.dt) - agent.steps)
-            scores.append(hebbsim.evaluate(agent, episodes=3).tracking)
+            scores.append(hebbsim.evaluate(agent, episodes=2).tracking)
         except DivergenceError:
             return 0.0
     return mean(scores)
@@ -155,23 +159,31 @@ def score_of_life(agent_name, body, settings, seed, half_life):
 
 def tune(agent_name, body):
     search = SEARCHES[agent_name]
+    fewest, usual, most = search.seeds
+
+    def score(settings, index):
+        return score_of_life(agent_name, body, settings, FIRST_SEED + index, search.half_life)
 
     def objective(trial):
         settings = {name: suggest(trial, name, values) for name, values in search.space.items()}
         trial.set_user_attr("settings", settings)
         scores = []
-        for index in range(search.seeds):
-            seed = FIRST_SEED + index
-            scores.append(score_of_life(agent_name, body, settings, seed, search.half_life))
-            trial.report(mean(scores), index + 1)
-            if index < search.seeds - 1 and trial.should_prune():
+        for count in range(1, usual + 1):
+            scores.append(score(settings, count - 1))
+            trial.report(mean(scores), count)
+            if count < usual and trial.should_prune():
                 raise optuna.TrialPruned
         return mean(scores)
 
+    def final_score(trial):
+        more = sum(score(trial.user_attrs["settings"], index) for index in range(usual, most))
+        return (usual * trial.value + more) / most
+
+    starts = max(5, search.trials // 10)
     study = optuna.create_study(
         direction="maximize",
-        sampler=optuna.samplers.TPESampler(seed=0, n_startup_trials=max(5, search.trials // 10)),
-        pruner=optuna.pruners.SuccessiveHalvingPruner(min_resource=1, reduction_factor=3),
+        sampler=optuna.samplers.TPESampler(seed=0, n_startup_trials=starts, multivariate=True),
+        pruner=optuna.pruners.SuccessiveHalvingPruner(min_resource=fewest, reduction_factor=3),
     )
     inherited = flat(read_presets().get(search.like, {}).get(body, {}))
     known = (
@@ -181,7 +193,10 @@ def tune(agent_name, body):
     )
     study.enqueue_trial(known | search.guess)
     study.optimize(objective, n_trials=search.trials)
-    return study.best_trial.user_attrs["settings"], study.best_value
+    complete = study.get_trials(states=[optuna.trial.TrialState.COMPLETE])
+    finalists = sorted(complete, key=lambda trial: -trial.value)[:FINALISTS]
+    scored = [(trial.user_attrs["settings"], final_score(trial)) for trial in finalists]
+    return max(scored, key=lambda pair: pair[1])
 
 
 def flat(table):
@@ -205,9 +220,11 @@ def store(agent_name, body, settings):
 
 if __name__ == "__main__":
     optuna.logging.set_verbosity(optuna.logging.WARNING)
+    warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
     print("| Agent | Body | Trials | Score | Core-seconds |\n|---|---|---|---|---|")
-    for name in sys.argv[1:] or SEARCHES:
-        for body in ("moth", "arm", *[ONE_SENSOR] * (name == "backprop")):
+    for asked in sys.argv[1:] or SEARCHES:
+        name, _, only = asked.partition(".")
+        for body in [only] if only else ("moth", "arm", *[ONE_SENSOR] * (name == "backprop")):
             began = time.process_time()
             best, score = tune(name, body)
             store(name, body, best)
