@@ -11,7 +11,7 @@ from hebbsim import checkpoint
 from hebbsim.agent import Tally
 from hebbsim.catalog import Env
 from hebbsim.compiled.record import arrays_of
-from hebbsim.errors import DivergenceError, HebbsimError, SpaceError
+from hebbsim.errors import DivergenceError, HebbsimError, SpaceError, missing
 from hebbsim.files import PathLike
 from hebbsim.parameters import Listed, parameter
 from hebbsim.spaces import Array
@@ -74,9 +74,7 @@ class SB3Agent(HostedAgent):
         try:
             algorithm = resolve_name(self.algorithm)
         except ImportError as error:
-            raise HebbsimError(
-                f"{self.family} needs Stable-Baselines3: pip install 'hebbsim[sb3]'"
-            ) from error
+            raise HebbsimError(missing(self.algorithm.partition(":")[0], "sb3")) from error
         resolve_name("torch:set_num_threads")(1)  # more are slower at these sizes
         ours = {*Feedforward.declared, "log_std_init", "ent_coef_init"}
         theirs = {name: value for name, value in self.settings.items() if name not in ours}

@@ -1,7 +1,7 @@
 """Reading aloud, in the manner of NETtalk (Sejnowski and Rosenberg 1987).
 
 A network sees a window of 7 letters, and says what the middle one sounds like. It learns from the
-CMU Pronouncing Dictionary: pip install 'hebbsim[classics]'.
+CMU Pronouncing Dictionary: pip install ".[classics]".
 
     python examples/read_aloud.py [WORD]...
 """

@@ -1,7 +1,7 @@
 """A taste from 15 examples: learn an embedding with no labels, and then a preference on top.
 
 Two catalogues are tried. The songs are made up: each has a few hidden traits, which show only
-through many unreliable tags. The digits are real, and need pip install 'hebbsim[classics]'.
+through many unreliable tags. The digits are real, and need pip install ".[classics]".
 Every listener's taste is made up.
 
     python examples/taste.py

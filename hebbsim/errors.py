@@ -41,3 +41,8 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     if 0 < len(by_lowercase) <= 16:
         return f"unknown {kind} {name!r}; choose from {', '.join(by_lowercase.values())}"
     return f"unknown {kind} {name!r}; see `hebbsim list`"
+
+
+def missing(what: str, extra: str) -> str:
+    """Say how to install `what`, which comes with one of hebbsim's extras."""
+    return f'{what} is not installed; in hebbsim\'s source folder, run pip install ".[{extra}]"'

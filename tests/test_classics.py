@@ -194,7 +194,7 @@ def test_the_command_saves_a_picture_and_overwrites_nothing(tmp_path, monkeypatc
     monkeypatch.setitem(sys.modules, "sklearn.datasets", None)
     assert main(["demo", "hopfield"]) == 1
     errors = capsys.readouterr().err
-    assert "did you mean 'hopfield'" in errors and "hebbsim[classics]" in errors
+    assert "did you mean 'hopfield'" in errors and 'pip install ".[classics]"' in errors
     assert Path("stripes.png").read_text() == "mine"
 
 

@@ -173,7 +173,7 @@ def test_mistakes_are_explained_in_a_line(tmp_path):
 
 def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "stable_baselines3", None)
-    with pytest.raises(HebbsimError, match=r"pip install 'hebbsim\[sb3\]'"):
+    with pytest.raises(HebbsimError, match=r'pip install "\.\[sb3\]"'):
         catalog.make_agent("ppo", catalog.make_env("moth"))
 
 

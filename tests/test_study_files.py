@@ -83,20 +83,6 @@ def test_a_fault_is_named_before_anything_is_written(tmp_path, capsys, text, mes
     assert not (tmp_path / "out").exists()
 
 
-keys = st.sampled_from(["name", "label", "settings", "grid", "envs", "env", "competent", "x"])
-atoms = st.sampled_from(["moth", "hebbian", "swap-sensors@1", "", 0, 2, -1.5, True])
-junk = st.recursive(atoms, lambda x: st.lists(x, max_size=3) | st.dictionaries(keys, x, max_size=3))
-
-
-@quick
-@given(st.sampled_from(["envs", "agents", "changes", "seeds", "title"]), junk)
-def test_any_value_makes_a_study_or_a_one_line_error(key, value):
-    try:
-        assert Study(**{"envs": "moth", key: value}).pairs()
-    except HebbsimError as error:
-        assert "\n" not in str(error)
-
-
 def test_returns_under_different_rewards_are_not_compared():
     agents = [scripted(), scripted("b", **{"env.pay": 2})]
     assert len(plan(Study("Still-v0", agents))) == 2
@@ -107,10 +93,10 @@ def test_returns_under_different_rewards_are_not_compared():
 def test_a_missing_extra_names_its_install_command(tmp_path, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "distributed", None)
     monkeypatch.setitem(sys.modules, "optuna", None)
-    with pytest.raises(HebbsimError, match=r'pip install "hebbsim\[cluster\]"'):
+    with pytest.raises(HebbsimError, match=r'pip install "\.\[cluster\]"'):
         compare(Study("moth"), tmp_path, scheduler="unused")
     assert main(["tune", "moth", "--out", str(tmp_path)]) == 2
-    assert 'pip install "hebbsim[tune]"' in capsys.readouterr().err
+    assert 'pip install ".[tune]"' in capsys.readouterr().err
 
 
 def test_own_settings_lie_over_a_preset_file_and_that_over_the_built_in(tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hebbsim.classics.model import Array
-from hebbsim.errors import HebbsimError
+from hebbsim.errors import HebbsimError, missing
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, RED, GREY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#777777"
@@ -71,8 +71,6 @@ def digits() -> tuple[Array, Array]:
     try:
         from sklearn.datasets import load_digits
     except ImportError as error:
-        raise HebbsimError(
-            "the digits come with scikit-learn: pip install 'hebbsim[classics]'"
-        ) from error
+        raise HebbsimError(missing("scikit-learn, which has the digits,", "classics")) from error
     pixels, labels = load_digits(return_X_y=True)
     return pixels / 16, labels

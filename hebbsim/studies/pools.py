@@ -15,7 +15,7 @@ from typing import Any, Protocol
 
 import loky
 
-from hebbsim.errors import HebbsimError, ParameterError
+from hebbsim.errors import HebbsimError, ParameterError, missing
 from hebbsim.parameters import whole_number
 
 MAX_WORKERS = 1024
@@ -60,7 +60,7 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return import_module(module)
     except ImportError as error:
-        raise ParameterError(f'this needs {module}: pip install "hebbsim[{extra}]"') from error
+        raise ParameterError(missing(module, extra)) from error
 
 
 class _Inline:
