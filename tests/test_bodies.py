@@ -4,12 +4,12 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
+from hebbsim.agents import RandomAgent, ReflexAgent
 from hypothesis import given
 from hypothesis import strategies as st
 from kit import ARM, MOTH, ONE_SENSOR
 
 import hebbsim
-from hebbsim.agents import RandomAgent, ReflexAgent
 from hebbsim.errors import ParameterError, StepError
 
 BODIES = [MOTH, ARM, ONE_SENSOR]

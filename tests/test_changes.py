@@ -1,13 +1,13 @@
 import gymnasium as gym
 import numpy as np
 import pytest
+from hebbsim.agents import HebbianAgent, ReflexAgent
 from hypothesis import given
 from hypothesis import strategies as st
 from kit import MOTH, Scripted, box, differences
 
 import hebbsim
 from hebbsim import Change, Changed
-from hebbsim.agents import HebbianAgent, ReflexAgent
 from hebbsim.errors import ParameterError, SpaceError
 from hebbsim.loops import FusedLoop
 
@@ -33,7 +33,9 @@ def counted(change, steps=4):
     )
     env = Changed(gym.wrappers.TimeLimit(inner, steps), change)
     env.reset()
-    observations, rewards, *_ = zip(*(env.step(np.float32([10, 2])) for _ in range(steps)), strict=True)
+    observations, rewards, *_ = zip(
+        *(env.step(np.float32([10, 2])) for _ in range(steps)), strict=True
+    )
     return np.array(observations).tolist(), np.array(inner.actions).tolist(), list(rewards)
 
 

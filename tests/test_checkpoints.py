@@ -4,12 +4,12 @@ import sys
 import gymnasium as gym
 import numpy as np
 import pytest
+from hebbsim.agents import HebbianAgent, ReflexAgent
 from hypothesis import given
 from hypothesis import strategies as st
 from kit import ARM, MOTH, ROOT, Scripted, differences
 
 import hebbsim
-from hebbsim.agents import HebbianAgent, ReflexAgent
 from hebbsim.errors import DivergenceError, FileError, HebbsimError, ParameterError, SpaceError
 
 
@@ -40,7 +40,11 @@ def test_a_checkpoint_of_format_version_1_opens_whole_and_still_tracks():
 def test_settings_and_notes_come_back_and_a_setting_can_be_overridden(saved):
     agent, path = saved
     loaded = hebbsim.Agent.load(path)
-    assert (type(loaded), loaded.settings, loaded.notes) == (type(agent), agent.settings, agent.notes)
+    assert (type(loaded), loaded.settings, loaded.notes) == (
+        type(agent),
+        agent.settings,
+        agent.notes,
+    )
     assert HebbianAgent.load(path, rate=0.125).learner.rule.rate == 0.125
 
 
@@ -75,7 +79,9 @@ def test_damage_is_reported_or_harmless(saved, data):
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=5), inner, max_size=2),
+    lambda inner: (
+        st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=5), inner, max_size=2)
+    ),
     max_leaves=3,
 )
 
@@ -120,7 +126,9 @@ def test_loading_runs_no_code_that_the_file_names(saved, tmp_path, monkeypatch):
 
 
 def test_the_wrong_env_or_class_is_named(saved):
-    with pytest.raises(SpaceError, match=r"observation space Box\(2,\), and this env has Box\(6,\)"):
+    with pytest.raises(
+        SpaceError, match=r"observation space Box\(2,\), and this env has Box\(6,\)"
+    ):
         HebbianAgent.load(saved[1], gym.make(ARM))
     with pytest.raises(FileError, match="holds a 'hebbian' agent, not a ReflexAgent"):
         ReflexAgent.load(saved[1])

@@ -3,13 +3,13 @@
 import gymnasium as gym
 import numpy as np
 import pytest
+from hebbsim.agents import HebbianAgent
+from hebbsim.envs.moth import MothEnv
 from hypothesis import given
 from hypothesis import strategies as st
 from kit import ARM, MOTH, differences, snapshot
 
 import hebbsim
-from hebbsim.agents import HebbianAgent
-from hebbsim.envs.moth import MothEnv
 from hebbsim.loops import FusedLoop, GymLoop
 
 STEPS = 2300

@@ -6,14 +6,19 @@ import json
 import gymnasium as gym
 import numpy as np
 import pytest
+from hebbsim.agents import HebbianAgent, Rule
 from kit import ARM, MOTH, ROOT, differences
 
 import hebbsim
-from hebbsim.agents import HebbianAgent, Rule
 from hebbsim.errors import CompileError, ParameterError
 
 EXAMPLE = ROOT / "examples/my_rule.py"
-HEAD = "import numpy as np\nfrom hebbsim.agents import *\nclass Mine(Rule):\n    trace = per_synapse()\n"
+HEAD = """\
+import numpy as np
+from hebbsim.agents import *
+class Mine(Rule):
+    trace = per_synapse()
+"""
 
 
 def agent_with(tmp_path, body, **settings):
@@ -26,7 +31,9 @@ def test_the_example_has_20_lines_at_most_and_learns_the_arm():
     assert len(EXAMPLE.read_text().splitlines()) <= 20
 
     def competent(**settings):
-        agents = (HebbianAgent(gym.make(ARM), s, rule=f"{EXAMPLE}:MyRule", **settings) for s in range(10))
+        agents = (
+            HebbianAgent(gym.make(ARM), s, rule=f"{EXAMPLE}:MyRule", **settings) for s in range(10)
+        )
         return sum(hebbsim.evaluate(agent.learn("60s"), episodes=3).competent for agent in agents)
 
     assert competent() >= 9
@@ -77,7 +84,10 @@ def test_an_edit_takes_effect_at_once(tmp_path):
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        ("def synapse(self, pre, pots):\n  return pre", r"line 5: .*no input 'pots'; did you mean 'post'"),
+        (
+            "def synapse(self, pre, pots):\n  return pre",
+            r"line 5: .*no input 'pots'; did you mean 'post'",
+        ),
         ("def synapse(pre, post):\n  return pre", "line 5: synapse.. must take self first"),
         ("def modulator(self, pre):\n  return pre", "line 5: modulator.. has no input 'pre'"),
         ("def synaps(self, pre):\n  return pre", "line 5: .*did you mean 'synapse'"),
@@ -87,7 +97,10 @@ def test_an_edit_takes_effect_at_once(tmp_path):
         ("def synapse(self, pre):\n  return pre * self.trce", "line 6: .*did you mean 'trace'"),
         ("def synapse(self, pre):\n  return np.ones(3).sum()", "line 6: .*cannot create arrays"),
         ("def synapse(self, pre):\n  return open('x')", "line 6: cannot compile"),
-        ("def synapse(self, pre):\n  self.trace += pre", "line 5: synapse.. must return one number"),
+        (
+            "def synapse(self, pre):\n  self.trace += pre",
+            "line 5: synapse.. must return one number",
+        ),
         ("def neuron(self, post):\n  self.trace += post", "line 6: .*one value a synapse"),
     ],
 )

@@ -13,7 +13,9 @@ from kit import ROOT
 def test_a_wheel_runs_in_a_fresh_venv_beside_folders_named_envs_and_agents(tmp_path):
     source, home, project = (tmp_path / name for name in ("source", "venv", "project"))
     for folder in ("hebbsim", "envs", "agents"):
-        shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(
+            ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__")
+        )
     for file in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / file, source)
     subprocess.run([sys.executable, "-m", "build", "-wnx", source], check=True, capture_output=True)

@@ -1,10 +1,10 @@
 import gymnasium as gym
 import numpy as np
 import pytest
+from hebbsim.agents import HebbianAgent
 from kit import MOTH, differences
 
 from hebbsim import Probe
-from hebbsim.agents import HebbianAgent
 from hebbsim.errors import ParameterError
 
 NAMES = ("rates", "traces", "modulator", "weights", "body.position")

@@ -3,11 +3,11 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 from gymnasium.vector.utils import batch_space, iterate
+from hebbsim.agents import HebbianAgent
 from hypothesis import given
 from hypothesis import strategies as st
 from kit import MOTH, Scripted, box, differences, snapshot
 
-from hebbsim.agents import HebbianAgent
 from hebbsim.errors import SpaceError, StepError
 from hebbsim.spaces import Motors, Sensors
 
@@ -29,8 +29,10 @@ LEAVES = st.sampled_from(
 )
 SPACES = st.recursive(
     LEAVES,
-    lambda inner: st.lists(inner, min_size=1, max_size=3).map(spaces.Tuple)
-    | st.dictionaries(st.sampled_from("abc"), inner, min_size=1).map(spaces.Dict),
+    lambda inner: (
+        st.lists(inner, min_size=1, max_size=3).map(spaces.Tuple)
+        | st.dictionaries(st.sampled_from("abc"), inner, min_size=1).map(spaces.Dict)
+    ),
     max_leaves=4,
 )
 
@@ -86,14 +88,18 @@ def test_an_agent_learns_each_part_of_a_nested_action_from_a_nested_observation(
         return cue.sample() | {"side": 7 + step // 3 % 2}
 
     cue.seed(0)
-    env = Scripted(cue, choice, observe, lambda step, action: score(7 + (step - 1) // 3 % 2, action))
+    env = Scripted(
+        cue, choice, observe, lambda step, action: score(7 + (step - 1) // 3 % 2, action)
+    )
     agent = HebbianAgent(env, neurons=32, discount=0.5, temperature=0.3, noise=2.0).learn(3000)
     assert all(action in choice for action in env.actions[::50])
     for step in (0, 3):
         assert score(7 + step // 3, agent.predict(observe(step))[0]) > 1.7
 
 
-@pytest.mark.parametrize(("sensor_scale", "reward_scale"), [(2.0**-100, 2.0**400), (2.0**600, 2.0**-400)])
+@pytest.mark.parametrize(
+    ("sensor_scale", "reward_scale"), [(2.0**-100, 2.0**400), (2.0**600, 2.0**-400)]
+)
 def test_the_scale_of_observations_and_rewards_changes_nothing(sensor_scale, reward_scale):
     def weights(sensor_scale, reward_scale):
         env = gym.wrappers.TransformObservation(

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import gymnasium as gym
 import pytest
+from hebbsim.agents import HebbianAgent
 from kit import MOTH, differences
 
 import hebbsim
-from hebbsim.agents import HebbianAgent
 
 
 def test_a_run_leads_with_tracking_and_fills_its_folder(command):
@@ -28,7 +28,10 @@ def test_a_run_leads_with_tracking_and_fills_its_folder(command):
     assert not differences(HebbianAgent.load(folder / "checkpoint.npz"), agent)
     scored = json.loads(command("evaluate", folder, "--json")[1])
     assert scored["tracking"] == float(rows[-1]["frozen_tracking"])
-    assert json.loads(command("evaluate", folder, "--json", "--change", "swap-sensors")[1])["tracking"] < 0.2
+    assert (
+        json.loads(command("evaluate", folder, "--json", "--change", "swap-sensors")[1])["tracking"]
+        < 0.2
+    )
 
 
 def test_no_earlier_run_is_overwritten_unasked(command):
@@ -51,7 +54,9 @@ def test_a_resumed_run_equals_an_unbroken_one_and_refuses_other_options(command)
     for row in (*whole["evaluations"], *parts["evaluations"]):
         del row["training_seconds"]
     assert parts["evaluations"] == whole["evaluations"]
-    assert not differences(*(HebbianAgent.load(f"{out}/checkpoint.npz") for out in ("whole", "parts")))
+    assert not differences(
+        *(HebbianAgent.load(f"{out}/checkpoint.npz") for out in ("whole", "parts"))
+    )
     for other, message in [
         (("moth", "--seed", 9), "cannot resume with --seed 9"),
         (("moth", "--set", "rate=2"), "cannot resume with rate 2"),
@@ -97,7 +102,9 @@ def test_a_mistake_gets_one_line_and_leaves_nothing(command, arguments, message)
 
 def test_divergence_names_the_step_and_the_variable_and_keeps_the_last_good_checkpoint(command):
     unstable = ("--set", "balancing=input-weighted", "--set", "rate=1e16")
-    status, _, error = command("train", "moth", "--agent", "hebbian:classic", *unstable, "--out", "run")
+    status, _, error = command(
+        "train", "moth", "--agent", "hebbian:classic", *unstable, "--out", "run"
+    )
     assert status == 1 and "diverged at step " in error and "weights[" in error
     assert HebbianAgent.load("run/checkpoint.npz").steps == 0
 
@@ -110,7 +117,8 @@ def test_a_run_that_fails_to_learn_says_what_it_sees(command):
 def test_an_env_from_a_module_in_this_folder_with_arguments_and_wrappers_of_its_own(command):
     Path("lab_envs.py").write_text(
         "import gymnasium as gym\n"
-        "def make(pay): return gym.wrappers.TransformReward(gym.make('FrozenLake-v1'), lambda _: pay)\n"
+        "def make(pay):\n"
+        "    return gym.wrappers.TransformReward(gym.make('FrozenLake-v1'), lambda _: pay)\n"
         "gym.register('Lab-v0', make)\n"
     )
     train = ("train", "lab_envs:Lab-v0", "--agent", "random", "--set", "env.pay=-2", "--json")
@@ -129,10 +137,22 @@ def test_list_shows_bodies_agents_rules_parts_and_changes(command):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_stops_within_a_second_with_a_checkpoint_that_resumes(command, tmp_path, number):
     HebbianAgent(gym.make(MOTH)).learn(1)  # fills the cache
-    arguments = [sys.executable, "-m", "hebbsim", "train", "moth", "--steps", "1000M", "--out", "run"]
+    arguments = [
+        sys.executable,
+        "-m",
+        "hebbsim",
+        "train",
+        "moth",
+        "--steps",
+        "1000M",
+        "--out",
+        "run",
+    ]
     metrics = tmp_path / "run/metrics.csv"
     with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as process:
-        while process.poll() is None and not (metrics.exists() and "\n300000," in metrics.read_text()):
+        while process.poll() is None and not (
+            metrics.exists() and "\n300000," in metrics.read_text()
+        ):
             time.sleep(0.02)
         process.send_signal(number)
         sent = time.monotonic()
