@@ -1,8 +1,8 @@
-"""The default Hebbian agent against every baseline, on both bodies, with sensors swapped at 60 s.
+"""The default Hebbian agent against every baseline, with left and right sensors swapped at 60 s.
 
-    python benchmarks/baselines.py [--out DIR] [AGENT]...
+    python benchmarks/baselines.py [--out DIR] [--seeds N] [AGENT]...
 
-It runs the agents named, or all, and prints the table of docs/baselines.md from every agent that
+It runs the agents named, or all, and prints the tables of docs/baselines.md from every agent that
 DIR has results for. Each agent is a resumable study of its own, so one can be run again alone.
 The compiled agents take about a minute each, and the others about 15 minutes together.
 """
@@ -18,18 +18,19 @@ from hebbsim.studies import Study, compare
 BODIES = ("moth", "arm")
 COMPILED = ("hebbian", "backprop", "supervised")
 EXTERNAL = ("ppo", "sac", "recurrent-ppo")
+FROM_REWARD = ("backprop", *EXTERNAL)
 SWAP, LIFE = 60, 120
 GRID = (1, 2, 3, 5, 7.5, 10, 15, 20, 30, 40, 50, 60)
 """Seconds after birth, and again after the swap."""
 
 
-def run(agent, folder, workers):
+def run(agent, folder, workers, seeds):
     study = Study(
         BODIES,
         agent,
-        seeds=20 if agent in EXTERNAL else 100,
+        seeds=seeds or (20 if agent in EXTERNAL else 100),
         steps=f"{LIFE}s",
-        changes=[f"swap-sensors@{SWAP}s"],
+        changes=[f"swap-sensors:left,right@{SWAP}s"],
         checkpoints=[f"{t}s" for t in (*GRID[: GRID.index(SWAP)], *(SWAP + t for t in GRID))],
     )
     results = compare(study, folder, workers=workers, update=True, report=False)
@@ -43,13 +44,9 @@ def measures(curves):
     return {
         "seeds": len(curves.seeds),
         "failed": len(curves.failures),
-        "birth": share[0],
-        "early": share[curves.seconds == 10][0],
-        "before": share[curves.seconds < SWAP][-1],
+        "shares": [share[curves.seconds <= t][-1] for t in (0, 5, 15, SWAP - 0.01, LIFE)],
         "competence": competence and asdict(competence),
-        "drop": recovery.drop,
         "recovery": recovery.time and asdict(recovery.time),
-        "end": share[-1],
         "step_seconds": curves.cost("training_cpu_seconds")[-1] / curves.steps[-1],
     }
 
@@ -66,34 +63,40 @@ def moment(found):
     return f"{found['seconds']:g} s", duration(found["training_cpu_seconds"])
 
 
-def print_table(rows):
+def print_table(rows, body):
     print(
-        "| Body | Agent | Seeds | Competent at 0 s | 10 s | 60 s | Experience to competence "
-        "| Training time to it | Drop at the swap | Experience to recover | Competent at 120 s "
-        "| A step |\n" + "|---" * 12 + "|"
+        f"\n| {body.title()} | Seeds | Competent at 0 s | 5 s | 15 s | 60 s "
+        "| Experience to competence | Training time to it | Experience to recover "
+        "| Competent at 120 s | A step |\n" + "|---" * 11 + "|"
     )
-    for body in BODIES:
-        for agent, row in ((agent, rows[agent][body]) for agent in rows):
-            seeds = f"{row['seeds']}" + f" ({row['failed']} failed)" * bool(row["failed"])
-            shares = (f"{row[when]:.0%}" for when in ("birth", "early", "before"))
-            after = f"{row['drop']:.2f}", moment(row["recovery"])[0], f"{row['end']:.0%}"
-            cells = *shares, *moment(row["competence"]), *after, duration(row["step_seconds"])
-            print(f"| {body} | `{agent}` | {seeds} | {' | '.join(cells)} |")
+    for agent, row in rows.items():
+        seeds = f"{row['seeds']}" + f" ({row['failed']} failed)" * bool(row["failed"])
+        *early, end = (f"{share:.0%}" for share in row["shares"])
+        cells = *early, *moment(row["competence"]), moment(row["recovery"])[0], end
+        print(f"| `{agent}` | {seeds} | {' | '.join(cells)} | {duration(row['step_seconds'])} |")
 
 
-def print_ratios(rows):
-    for body in BODIES:
-        times = {
-            agent: found["training_cpu_seconds"]
-            for agent in rows
-            if (found := rows[agent][body]["competence"])
-        }
-        rival = min((agent for agent in EXTERNAL if agent in times), key=times.get, default=None)
-        if rival and times.get("hebbian"):
-            print(
-                f"\nOn the {body}, the fastest Stable-Baselines3 agent is `{rival}`, which takes "
-                f"{times[rival] / times['hebbian']:,.0f} times the training time of `hebbian`."
-            )
+def advantage(rows, rivals, event, clock):
+    """The time of the quickest of `rivals`, over the Hebbian agent's."""
+    times = {agent: row[event][clock] for agent, row in rows.items() if row[event]}
+    if not times.get("hebbian"):
+        return "–"
+    if rival := min(times.keys() & set(rivals), key=lambda each: (times[each], each), default=None):
+        ratio = times[rival] / times["hebbian"]
+        return f"{float(f'{ratio:.2g}'):,g}x (`{rival}`)"
+    return "no rival gets there"
+
+
+def print_ratios(by_body):
+    print(f"\n| The best rival's time ÷ `hebbian`'s | {' | '.join(map(str.title, by_body))} |")
+    print("|---" * (len(by_body) + 1) + "|")
+    for title, *how in (
+        ("Experience to competence", FROM_REWARD, "competence", "seconds"),
+        ("Experience to recover", FROM_REWARD, "recovery", "seconds"),
+        ("Training time, Stable-Baselines3", EXTERNAL, "competence", "training_cpu_seconds"),
+        ("Training time, `backprop`", ["backprop"], "competence", "training_cpu_seconds"),
+    ):
+        print(f"| {title} | {' | '.join(advantage(rows, *how) for rows in by_body.values())} |")
 
 
 if __name__ == "__main__":
@@ -101,10 +104,13 @@ if __name__ == "__main__":
     parser.add_argument("agents", nargs="*", default=COMPILED + EXTERNAL)
     parser.add_argument("--out", type=Path, default=Path("runs/baselines"))
     parser.add_argument("--workers", type=int, default=0, help="0 runs it in this process")
+    parser.add_argument("--seeds", type=int, help="default: 100, or 20 for Stable-Baselines3")
     arguments = parser.parse_args()
     for agent in arguments.agents:
-        run(agent, arguments.out / agent, arguments.workers)
+        run(agent, arguments.out / agent, arguments.workers, arguments.seeds)
     files = {agent: arguments.out / agent / "measures.json" for agent in COMPILED + EXTERNAL}
     rows = {agent: json.loads(file.read_text()) for agent, file in files.items() if file.exists()}
-    print_table(rows)
-    print_ratios(rows)
+    by_body = {body: {agent: rows[agent][body] for agent in rows} for body in BODIES}
+    for body in BODIES:
+        print_table(by_body[body], body)
+    print_ratios(by_body)

@@ -29,7 +29,7 @@ FINALISTS = 4
 CHECKPOINTS = (2, 5, 10, 15, 20, 30, 40, 60)
 """Seconds after birth, and again after the swap."""
 ONE_SENSOR, ONE_SENSOR_CHECKPOINTS = "one-sensor-moth", (300, 450, 600)
-"""This body has no sensors to swap. Only `backprop` is tuned for it."""
+"""This body has no sensors to swap."""
 
 
 class Log(NamedTuple):
@@ -38,7 +38,8 @@ class Log(NamedTuple):
 
 
 class Search(NamedTuple):
-    trials: int
+    trials: dict[str, int]
+    """For each body."""
     seeds: tuple[int, int, int]
     """Of every trial, of a good one, and of a finalist."""
     half_life: int
@@ -70,7 +71,7 @@ PPO = TASK | {
 }
 SEARCHES = {
     "backprop": Search(
-        trials=600,
+        trials={"moth": 600, "arm": 250, ONE_SENSOR: 120},
         seeds=(2, 12, 60),
         half_life=60,
         space=TASK
@@ -86,14 +87,14 @@ SEARCHES = {
         guess=GUESS | {"trace_decay": 0.8, "actor_rate": 0.1, "critic_rate": 0.5, "restraint": 0.3},
     ),
     "supervised": Search(
-        trials=100,
-        seeds=(2, 12, 60),
+        trials={"moth": 40, "arm": 40},
+        seeds=(2, 6, 20),
         half_life=60,
         space=INPUTS | {"neurons": 16, "layers": 1, "rate": Log(1e-4, 0.1), "noise": (0.0, 1.5)},
         guess={"rate": 0.003},
     ),
     "ppo": Search(
-        trials=50,
+        trials={"moth": 45, "arm": 45},
         seeds=(1, 3, 6),
         half_life=30,
         space=PPO | {"batch_size": [64, 256]},
@@ -102,7 +103,7 @@ SEARCHES = {
         | {"gae_lambda": 0.9, "clip_range": 0.2, "ent_coef": 0.01, "log_std_init": 0.0},
     ),
     "recurrent-ppo": Search(
-        trials=8,
+        trials={"moth": 6, "arm": 6},
         seeds=(1, 2, 2),
         half_life=30,
         space=PPO | {"neurons": 32, "layers": 1, "batch_size": 256},
@@ -110,7 +111,7 @@ SEARCHES = {
         like="ppo",
     ),
     "sac": Search(
-        trials=12,
+        trials={"moth": 10, "arm": 10},
         seeds=(1, 2, 2),
         half_life=30,
         space=TASK
@@ -179,7 +180,7 @@ def tune(agent_name, body):
         more = sum(score(trial.user_attrs["settings"], index) for index in range(usual, most))
         return (usual * trial.value + more) / most
 
-    starts = max(5, search.trials // 10)
+    starts = max(5, search.trials[body] // 10)
     study = optuna.create_study(
         direction="maximize",
         sampler=optuna.samplers.TPESampler(seed=0, n_startup_trials=starts, multivariate=True),
@@ -192,7 +193,7 @@ def tune(agent_name, body):
         else {k: inherited[k] for k in TASK if k in inherited}
     )
     study.enqueue_trial(known | search.guess)
-    study.optimize(objective, n_trials=search.trials)
+    study.optimize(objective, n_trials=search.trials[body])
     complete = study.get_trials(states=[optuna.trial.TrialState.COMPLETE])
     finalists = sorted(complete, key=lambda trial: -trial.value)[:FINALISTS]
     scored = [(trial.user_attrs["settings"], final_score(trial)) for trial in finalists]
@@ -224,9 +225,9 @@ if __name__ == "__main__":
     print("| Agent | Body | Trials | Score | Core-seconds |\n|---|---|---|---|---|")
     for asked in sys.argv[1:] or SEARCHES:
         name, _, only = asked.partition(".")
-        for body in [only] if only else ("moth", "arm", *[ONE_SENSOR] * (name == "backprop")):
+        for body in [only] if only else SEARCHES[name].trials:
             began = time.process_time()
             best, score = tune(name, body)
             store(name, body, best)
-            trials, spent = SEARCHES[name].trials, time.process_time() - began
+            trials, spent = SEARCHES[name].trials[body], time.process_time() - began
             print(f"| {name} | {body} | {trials} | {score:.2f} | {spent:.0f} |", flush=True)
