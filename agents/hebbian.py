@@ -54,7 +54,7 @@ class HebbianAgent(CompiledAgent):
             learner=self.learner,
             activity=network.new_activity(self.network),
             respond=dynamics.respond,
-            adapt=plasticity.adapt_function(parts, masked=options.density < 1),
+            adapt=plasticity.adapt_function(parts, options.masked),
             silence=network.silence,
         )
 

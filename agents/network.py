@@ -28,6 +28,7 @@ class Network(senses.Senses):
 
     neurons: int = parameter(32, "motors and hidden neurons in all", least=1, most=MAX_NEURONS)
     density: float = parameter(1.0, "share of recurrent synapses that exist", least=0, most=1)
+    plastic_recurrence: bool = parameter(True, "if false, synapses that feed back never change")
     activation: str = parameter("tanh", "of the hidden neurons", choices=ACTIVATIONS)
     sparse: bool = parameter(False, "only the hidden neurons well above the others fire")
     sparse_threshold: float = parameter(1.0, "how far above, in standard deviations", **_SIZE)
@@ -42,8 +43,13 @@ class Network(senses.Senses):
     noise_time: float = parameter(0.07, "correlation time of the noise (s)", least=0)
     temperature: float = parameter(1.0, "of a discrete choice, as a share of the noise", **_SIZE)
 
+    @property
+    def masked(self) -> bool:
+        """Whether some synapses never change, and so `present` says which may."""
+        return self.density < 1 or not self.plastic_recurrence
 
-FIXED_AT_BIRTH = ("neurons", "density", "motor_weight", "hidden_weight")
+
+FIXED_AT_BIRTH = ("neurons", "density", "plastic_recurrence", "motor_weight", "hidden_weight")
 
 
 def new_network(
@@ -60,11 +66,13 @@ def new_network(
     weights[:cells] /= math.sqrt(cells)
     weights[cells:] /= math.sqrt(max(neurons * options.density, 1))
     weights *= np.where(hidden, options.hidden_weight, options.motor_weight).astype(np.float32)
+    if not options.plastic_recurrence:  # hidden neurons reach the motors within the step
+        present[cells:, motors:] = present[cells : cells + motors] = 0
     ones = np.ones(neurons, np.float32)
     return make_record(
         {
             "weights": weights,
-            **({"present": present} if options.density < 1 else {}),
+            **({"present": present} if options.masked else {}),
             "gain": ones,
             "bias": 0 * ones,
             "exploration": ones,

@@ -145,3 +145,10 @@ def test_the_noise_has_its_stated_size_and_correlation_time():
     noise = probe["noise"][:, 0]
     assert noise.std() == pytest.approx(2, rel=0.05)
     assert np.corrcoef(noise[1:], noise[:-1])[0, 1] == pytest.approx(0.75, abs=0.03)
+
+
+def test_frozen_recurrence_leaves_only_the_input_and_readout_synapses_plastic():
+    agent = in_python(rule="classic", plastic_recurrence=False)
+    born = agent.weights.copy()
+    changed = agent.learn(5).weights != born
+    assert changed[:2].all() and changed[7:].tolist() == [[0] * 4] * 2 + [[1, 1, 0, 0]] * 2
