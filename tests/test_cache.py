@@ -10,7 +10,7 @@ from hebbsim.compiled.kernel import Kernel
 import outer
 
 kernel = Kernel(outer.total, np.ones(2))
-print(kernel.run(), sum(kernel._dispatcher.stats.cache_hits.values()))
+print(kernel.run(), int(kernel.code.from_disk))
 """
 
 

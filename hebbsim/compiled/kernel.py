@@ -1,15 +1,20 @@
 """A function bound to its state, compiled on first use and cached on disk."""
 
+import gc
 import linecache
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
+from numba.core import cgutils
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
+from numba.extending import intrinsic
 
+from hebbsim.compiled.inlining import link_environments
 from hebbsim.compiled.record import Record, memory_of
 from hebbsim.compiled.sources import OPTIONS, fingerprint, to_numba
 from hebbsim.errors import CompileError
@@ -17,7 +22,7 @@ from hebbsim.errors import CompileError
 GENERATED = "<generated"
 """How the name of generated source starts. A comment on its line says whom to blame."""
 
-_compiled: dict[str, Any] = {}
+_compiled: dict[str, "Code"] = {}
 
 
 class Kernel:
@@ -46,69 +51,116 @@ class Kernel:
 
         It skips numba's type dispatch, which costs more than most steps do.
         """
-        entry: Callable[..., Any] = self._dispatcher.get_overload(self._types)
-        return entry
+        return self.code.entry
 
     def run_in_python(self) -> Any:
         return self.function(*self.arguments)
 
     @cached_property
-    def _types(self) -> tuple[Any, ...]:
-        return tuple(
-            numba.types.FunctionType(argument._dispatcher.nopython_signatures[0])
-            if isinstance(argument, Kernel)
-            else _array_type(_value(argument))
-            for argument in self.arguments
-        )
-
-    @cached_property
-    def _dispatcher(self) -> Any:
-        records = [isinstance(argument, Record) for argument in self.arguments]
-        key = fingerprint(self.function, records, [kind.name for kind in self._types])
+    def code(self) -> "Code":
+        kinds = [_kind(argument) for argument in self.arguments]
+        key = fingerprint(self.function, *(kind.label for kind in kinds))
         if key not in _compiled:
             try:
-                _compiled[key] = _compile(self.function, records, self._types, key)
+                _compiled[key] = _compile(self.function, kinds, key)
             except (NumbaError, UnsupportedBytecodeError) as error:
                 raise CompileError(_explain(error, self.function)) from error
         return _compiled[key]
 
 
-def _array_type(array: Any) -> Any:
-    return _contiguous_type(array.dtype, array.ndim)
+class _Kind(NamedTuple):
+    """How an entry point takes an argument, and what it passes on to the function."""
+
+    type: Any
+    label: str
+    passed: str
+    callee: Any = None
+
+
+class Code:
+    """A compiled entry point, which all kernels of one function and one set of types share."""
+
+    def __init__(self, dispatcher: Any) -> None:
+        (result,) = dispatcher.overloads.values()
+        link_environments(result)
+        self.from_disk = bool(dispatcher.stats.cache_hits)
+        self._dispatcher = dispatcher  # which keeps the code alive
+        self.entry: Callable[..., Any] = result.entry_point
+        self.address: int = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+        callee = numba.types.FunctionType(result.signature)
+        self.kind = _Kind(numba.types.intp, callee.name, "function_at_{0}({0})", callee)
+
+
+def _kind(argument: Any) -> _Kind:
+    if isinstance(argument, Kernel):
+        return argument.code.kind
+    array = _value(argument)
+    return _array_kind(array.dtype, array.ndim, isinstance(argument, Record))
 
 
 @cache
-def _contiguous_type(dtype: Any, axes: int) -> Any:
+def _array_kind(dtype: Any, axes: int, record: bool) -> _Kind:
     """Remembered, because numba takes a millisecond to type a nested record."""
-    return numba.types.Array(numba.from_dtype(dtype), axes, "C")
+    array = numba.types.Array(numba.from_dtype(dtype), axes, "C")
+    return _Kind(array, array.name + " record" * record, "{0}[0]" if record else "{0}")
 
 
 def _value(argument: Any) -> Any:
     if isinstance(argument, Kernel):
-        return argument._dispatcher
+        return argument.code.address
     return memory_of(argument) if isinstance(argument, Record) else argument
 
 
-def _compile(
-    function: Callable[..., Any], records: list[bool], types: tuple[Any, ...], key: str
-) -> Any:
+def _compile(function: Callable[..., Any], kinds: list[_Kind], key: str) -> Code:
     """Compile an entry point for `function`, under a name that holds its fingerprint.
 
     numba's cache is keyed on a function's name and its own file alone. With the fingerprint in
     the name, an edit anywhere misses the cache, and no two signatures share a cache file.
     """
-    names = [f"a{index}" for index in range(len(types))]
-    passed = [f"{name}[0]" if record else name for name, record in zip(names, records, strict=True)]
+    named = {f"a{index}": kind for index, kind in enumerate(kinds)}
+    passed = [kind.passed.format(name) for name, kind in named.items()]
     entry = f"{function.__name__}_{key}"
-    source = f"def {entry}({', '.join(names)}): return function({', '.join(passed)})"
-    namespace = {"__name__": __name__, "function": to_numba(function, key)}
+    source = f"def {entry}({', '.join(named)}): return function({', '.join(passed)})"
+    namespace = {"__name__": __name__, "function": to_numba(function)} | {
+        f"function_at_{name}": _function_at(kind.callee)
+        for name, kind in named.items()
+        if kind.callee
+    }
     exec(compile(source, __file__, "exec"), namespace)
+    options = {"nogil": True, "no_cfunc_wrapper": True, **OPTIONS}
     try:
-        dispatcher = numba.njit(namespace[entry], cache=True, nogil=True, **OPTIONS)
+        dispatcher = numba.njit(namespace[entry], cache=True, **options)
     except RuntimeError:  # numba found no folder that it can write to
-        dispatcher = numba.njit(namespace[entry], nogil=True, **OPTIONS)
-    dispatcher.compile(types)
-    return dispatcher
+        dispatcher = numba.njit(namespace[entry], **options)
+    with _garbage_left_alone():
+        dispatcher.compile(tuple(kind.type for kind in kinds))
+    return Code(dispatcher)
+
+
+def _function_at(callee: Any) -> Any:
+    """Turns an address into a function. Given the function itself, numba takes 25 µs to find it."""
+
+    def function_at(_: Any, address: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            function = cgutils.create_struct_proxy(callee)(context, builder)
+            function.jit_addr = builder.inttoptr(values[0], cgutils.voidptr_t)
+            return function._getvalue()
+
+        return callee(address), generate
+
+    return intrinsic(function_at)
+
+
+@contextmanager
+def _garbage_left_alone() -> Iterator[None]:
+    """Searching the compiler's many small objects for garbage takes a tenth of its time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _explain(error: Exception, function: Callable[..., Any]) -> str:
@@ -116,11 +168,14 @@ def _explain(error: Exception, function: Callable[..., Any]) -> str:
     text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     cause = next(line for line in lines if not line.startswith("Failed in nopython"))
-    if "NRT required" in text:
+    if "NRT required" in text or "Only accept returning of array" in text:
         cause = "compiled steps cannot create arrays, lists or text; declare state instead"
     elif call := re.search(r">>> (.+)", text):
         cause = f"numba has no {call[1]}"
-    for shown, number in re.findall(r'File "(.+?)", line (\d+)', text):
+    places = re.findall(r'File "(.+?)", line (\d+)', text)
+    if cause.startswith("NameError") and (place := getattr(error, "loc", None)):
+        places.insert(0, (place.filename, place.line))  # numba leaves it out of the text
+    for shown, number in places:
         linecache.checkcache(shown)
         code = linecache.getline(shown, int(number)).strip()
         if shown.startswith(GENERATED):

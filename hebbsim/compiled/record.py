@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 # Arrays start on a vector register's boundary, so that no load straddles two cache lines.
-_ALIGNMENT = 32
+_ALIGNMENT = 64
 # numba cannot type a nested record with no field, so an empty one is given this, out of sight.
 _FILLER = "_filler"
 

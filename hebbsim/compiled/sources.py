@@ -8,14 +8,17 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import EnumType
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
+from secrets import token_hex
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba.extending import is_jitted
+from numba.core.registry import CPUDispatcher
+
+from hebbsim.compiled.inlining import inlined
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -23,6 +26,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 # No runtime (_nrt): steps allocate nothing, so they need not count references.
 OPTIONS = {"error_model": "numpy", "_nrt": False}
 _KNOWN_TO_NUMBA = {"builtins", "cmath", "llvmlite", "math", "numba", "numpy", "operator", "random"}
+
+_helpers: dict[str, Any] = {}
 
 
 @dataclass(frozen=True)
@@ -46,86 +51,93 @@ def single_precision(function: F) -> F:
 
 
 def fingerprint(function: Callable[..., Any], *extra: object) -> str:
-    """A hash that changes whenever `function` could compile to other code."""
-    digest = hashlib.sha256(repr((numba.__version__, np.__version__, OPTIONS, extra)).encode())
+    """A hash that changes whenever `function` could compile to other code.
+
+    It is taken anew for every agent and evaluation, since a notebook can rebind any name.
+    """
+    words = [_compiler_hash(), *map(str, extra)]
     seen: set[object] = set()
 
     def visit(value: Any, names: tuple[str, ...]) -> None:
-        if isinstance(value, Primitive):
-            value = value.python  # its file holds the intrinsic too
-        if is_jitted(value):
-            digest.update(repr(value.targetoptions).encode())
+        if type(value) is CPUDispatcher:
+            words.append(repr(value.targetoptions))
             value = value.py_func
         if _is_source(value):
-            digest.update(value.__name__.encode())
+            words.append(value.__name__)
             if (key := (value, names if isinstance(value, ModuleType) else ())) in seen:
                 return
             seen.add(key)
             if isinstance(value, FunctionType):
                 code_hash, names = _summary(value.__code__, value.__code__.co_filename)
-                digest.update(code_hash + bytes("single_precision" in vars(value)))
-                for held in (*_closure(value), value.__defaults__):
+                words.append(code_hash + " single" * ("single_precision" in vars(value)))
+                for held in (*_closure(value), *(value.__defaults__ or ())):
                     visit(held, names)
             for name, reached in _reached(value, names).items():
-                digest.update(name.encode())
+                words.append(name)
                 visit(reached, names)
         elif isinstance(value, np.ndarray):
-            digest.update(repr((value.dtype, value.shape)).encode() + value.tobytes())
-        elif isinstance(value, tuple | EnumType):
-            digest.update(repr((type(value), getattr(value, "_fields", ""), len(value))).encode())
+            words.append(repr((value.dtype, value.shape, _hash(value.tobytes()))))
+        elif isinstance(value, (tuple, EnumType)):
+            words.append(repr((type(value), getattr(value, "_fields", ""), len(value))))
             for item in value:
                 visit(item, names)
         else:  # a library function's repr may hold its address
-            digest.update(str(getattr(value, "__name__", None) or repr(value)).encode())
+            named = value.python if isinstance(value, Primitive) else value
+            words.append(str(getattr(named, "__name__", None) or repr(named)))
 
     visit(function, ())
-    return digest.hexdigest()[:24]
+    return _hash("\0".join(words).encode())
 
 
-def to_numba(function: Callable[..., Any], tag: str) -> Any:
-    """A fresh numba copy of `function` and of all that it reaches.
+def to_numba(function: Callable[..., Any]) -> Any:
+    """A numba copy of `function` and of all that it reaches.
 
-    `tag` goes into each symbol's name. numba's own names are unique only within one process,
-    and cached code from several processes meets in one linker.
+    A helper that an earlier kernel reached is shared with it, and so is translated only once.
     """
     copies: dict[object, Any] = {}
 
     def convert(value: Any, names: tuple[str, ...], single: bool) -> Any:
         if isinstance(value, Primitive):
             return value.compiled
-        if is_jitted(value):
+        if type(value) is CPUDispatcher:
             value = value.py_func
         if not _is_source(value):
             return _narrow(value) if single else value
-        key = (value, names if isinstance(value, ModuleType) else (), single)
-        if key in copies:
-            return copies[key]
         if isinstance(value, ModuleType):
+            key: object = (value, names, single)
+            if key in copies:
+                return copies[key]
             copies[key] = ModuleType(value.__name__)
             namespace = vars(copies[key])
         else:
             single = single or "single_precision" in vars(value)
             code = value.__code__
+            key = fingerprint(value, single, code.co_filename, code.co_firstlineno)
+            if known := copies.get(key, _helpers.get(key)):
+                return known
             names = _summary(code, code.co_filename)[1]
             if single:
                 code = code.replace(co_consts=tuple(map(_narrow, code.co_consts)))
             cells = tuple(CellType(convert(held, names, single)) for held in _closure(value))
             namespace = {"__name__": __name__}
             copy = FunctionType(code, namespace, value.__name__, value.__defaults__, cells)
-            copy.__qualname__ = f"{value.__name__}_{tag}_{len(copies)}"
-            copies[key] = numba.njit(
-                copy, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS
-            )
+            # numba's own names are unique only within one process, and cached code from several
+            # processes meets in one linker.
+            copy.__qualname__ = f"{value.__name__}_{token_hex(8)}"
+            copies[key] = inlined(copy, **OPTIONS)
         for name, reached in _reached(value, names).items():
             namespace[name] = convert(reached, names, single)
         return copies[key]
 
-    return convert(function, (), single=False)
+    converted = convert(function, (), single=False)
+    # Only now, so that Ctrl-C leaves no helper half made.
+    _helpers.update({key: copy for key, copy in copies.items() if isinstance(key, str)})
+    return converted
 
 
-def _is_source(value: object) -> bool:
+def _is_source(value: Any) -> bool:
     """Whether `value` is a function or module that we compile, rather than numba's to provide."""
-    if not isinstance(value, FunctionType | ModuleType):
+    if not isinstance(value, (FunctionType, ModuleType)):
         return False
     module = value.__name__ if isinstance(value, ModuleType) else value.__module__
     return (module or "").partition(".")[0] not in _KNOWN_TO_NUMBA
@@ -141,20 +153,29 @@ def _reached(owner: FunctionType | ModuleType, names: tuple[str, ...]) -> dict[s
 
 
 @lru_cache(maxsize=4096)
-def _summary(code: CodeType, filename: str) -> tuple[bytes, tuple[str, ...]]:
+def _summary(code: CodeType, filename: str) -> tuple[str, tuple[str, ...]]:
     """A hash of `code` and of its file, and the global and attribute names that it uses."""
     path = Path(filename)
-    digest = hashlib.sha256(path.read_bytes() if path.is_file() else b"")
-    digest.update(code.co_code + repr((code.co_names, code.co_varnames)).encode())
-    names = code.co_names
+    words, names = [repr((code.co_code, code.co_names, code.co_varnames))], code.co_names
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             inner_hash, inner_names = _summary(constant, filename)
-            digest.update(inner_hash)
+            words.append(inner_hash)
             names += inner_names
         else:
-            digest.update(repr(constant).encode())
-    return digest.digest(), names
+            words.append(repr(constant))
+    return _hash(repr(words).encode() + (path.read_bytes() if path.is_file() else b"")), names
+
+
+@cache
+def _compiler_hash() -> str:
+    """Of all that turns source into code: the libraries, and this package with its primitives."""
+    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+    return _hash(repr((numba.__version__, np.__version__, sources)).encode())
+
+
+def _hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:24]
 
 
 def _narrow(constant: Any) -> Any:

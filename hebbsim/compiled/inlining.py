@@ -1,0 +1,57 @@
+"""Helpers that numba translates but does not finish, since they are only ever inlined.
+
+Left to itself, numba optimises each helper and makes machine code of it, and then does both again
+in every caller up the chain. That is a third of the time that a kernel takes to compile.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from numba.core.codegen import JITCodeLibrary, RuntimeLinker
+from numba.core.compiler import Compiler
+from numba.core.errors import UnsupportedError
+
+
+def inlined(function: Callable[..., Any], **options: Any) -> Any:
+    """`function` as compiled code can call it. Python cannot."""
+    return numba.njit(
+        function,
+        pipeline_class=_HelperCompiler,
+        forceinline=True,
+        no_cpython_wrapper=True,
+        no_cfunc_wrapper=True,
+        **options,
+    )
+
+
+def link_environments(result: Any) -> None:
+    """Give the helpers inlined in `result` their Python constants, which `print` needs."""
+    for environment in result._find_referenced_environments():
+        result.library.codegen.set_env(environment.env_name, environment)
+
+
+class _Unfinished(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        if any(
+            v.name.startswith(RuntimeLinker.PREFIX) for v in self._final_module.global_variables
+        ):
+            raise UnsupportedError("a compiled step cannot be recursive; write a loop instead")
+        self._finalized = True
+
+
+class _HelperCompiler(Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        state = self.state
+        state.flags.no_compile = True
+        state.library = _Unfinished(state.targetctx.codegen(), function.__qualname__)
+        # Callers look a helper up by its entry point, which must be a unique built-in.
+        result = super().compile_extra(function)._replace(entry_point=object().__dir__)
+        state.targetctx.insert_user_function(result.entry_point, result.fndesc, [result.library])
+        return result
