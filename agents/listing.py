@@ -38,7 +38,9 @@ def _rule(name: str) -> Listed:
         for key, value in composition.settings.items()
         if key in rule.declared or key in rule.defaults
     }
-    headline = rule.equation + (" (the default)" if name == DEFAULT_RULE else "")
+    headline = rule.equation + (
+        "\nThe default, unless the body names another." if name == DEFAULT_RULE else ""
+    )
     return Listed(f"hebbian:{name}", f"{headline}\n    {_summary(rule)}", parameters)
 
 

@@ -23,6 +23,7 @@ pytestmark = pytest.mark.skipif(
     not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool"
 )
 SIZE = (960, 540)
+LAYOUT = lay_out(SIZE, ((),), with_footer=True)
 
 
 @pytest.fixture(scope="module")
@@ -86,7 +87,7 @@ def drawn(recording, step, size=SIZE):
 
 
 def test_keys_and_the_mouse_work_the_live_lab(display, tmp_path):
-    path, scene = tmp_path / "lab.rec", lay_out(SIZE, 1, True).lanes[0].scene
+    path, scene = tmp_path / "lab.rec", LAYOUT.lanes[0].scene
     with running(display, tmp_path, "live", "--record", path) as lab:
         lab.do("key space")
         paused = lab.agent()
@@ -114,7 +115,7 @@ def test_the_replay_scrubs_steps_and_orbits_and_stops_at_sigterm(display, tmp_pa
     agent, path = make_agent("reflex", make_env("arm")), tmp_path / "arm.rec"
     agent.change("swap-sensors@700")
     Recorder(agent, path).learn(2001).close()
-    recording, layout = Recording(path), lay_out(SIZE, 1, True)
+    recording, layout = Recording(path), LAYOUT
     with running(display, tmp_path, "replay", path) as replay:
         replay.do("key Next Right Right Left")
         assert (replay.picture() == drawn(recording, 701)).all()

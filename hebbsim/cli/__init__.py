@@ -1,5 +1,6 @@
 """The `hebbsim` command. Its modules import the engine only when they run, so help is quick."""
 
+import io
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -18,7 +19,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for _module in pkgutil.iter_modules(commands.__path__):
-    app.command(_module.name)(pkgutil.resolve_name(f"{commands.__name__}.{_module.name}:command"))
+    _command = pkgutil.resolve_name(f"{commands.__name__}.{_module.name}:command")
+    app.command(_module.name, short_help=_command.__doc__.partition("\n")[0])(_command)
 
 _UsageError: Any = typer.BadParameter.__base__
 
@@ -29,6 +31,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # `module:Id` may name a module in this folder. Last, so that it shadows nothing.
     if (here := str(Path.cwd())) not in sys.path:
         sys.path.append(here)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a pipe's encoding has no Δ
+        sys.stdout.reconfigure(errors="replace")
     try:
         command = typer.main.get_command(app)
         return int(command.main(arguments, "hebbsim", standalone_mode=False) or 0)

@@ -110,7 +110,7 @@ def stored_agent(
     if rule is None:
         raise ParameterError(
             f"{path} holds the agent {description.agent!r}, and loading runs no code that a file "
-            "names; supply its class yourself, as --agent FILE.py:CLASS"
+            "names; supply its class yourself, as --agent FILE.py:CLASS (in `live`, as --rule)"
         )
     return catalog.agent_class(rule).load(path, env, **settings.agent)
 

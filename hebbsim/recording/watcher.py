@@ -19,9 +19,10 @@ from hebbsim.spaces import Array
 
 _EACH_STEP = (
     *("episode_steps", "observation", "command", "reward", "next_observation"),
-    *("terminated", "truncated", "on_target", "firing", "modulator", "exploration"),
+    *("terminated", "truncated", "on_target", "firing", "modulator", "gain", "exploration"),
 )
-_HALF_PRECISION = ("firing", "exploration")
+_OF_MOTORS = ("gain", "exploration")
+_HALF_PRECISION = ("firing", *_OF_MOTORS)
 
 
 class _Stream(Probe):
@@ -88,7 +89,9 @@ class Watcher:
             if recipe := agent.stack.recipe:  # so that evaluation can still copy the env
                 vars(self._log)[MADE_WITH] = recipe.kwargs
             agent.move_into(self._log)
-        self._emit("totals", one_row(clock, **self._latest))
+        exploration = _variables_of(agent).get("exploration")
+        now = {} if exploration is None else {"exploration": exploration}
+        self._emit("totals", self._plain_totals(one_row(clock, **self._latest, **now)))
         self.note(what)
         self.take_weights()
 
@@ -147,7 +150,8 @@ class Watcher:
             starting = self.notice if track == "totals" else lambda: None
             self.probes.append(_Stream(present, every, take, starting))
 
-        stream("totals", [f"tally.{name}" for name in TOTALS], TOTALS_EVERY, _without_prefix)
+        totals = [*(f"tally.{name}" for name in TOTALS), "exploration"]
+        stream("totals", totals, TOTALS_EVERY, self._plain_totals)
         self.sparse_probes = list(self.probes)
         if excerpt := _excerpt_of(agent):
             stream("synapses", excerpt.names, excerpt.every, excerpt)
@@ -158,19 +162,27 @@ class Watcher:
         stream("steps", (*_EACH_STEP, *body_state(agent.env)), 1, self._compact)
 
     def _compact(self, rows: Rows) -> Rows:
-        halved = {name: rows[name].astype(np.float16) for name in _HALF_PRECISION if name in rows}
-        if "exploration" in halved:
-            halved["exploration"] = halved["exploration"][:, : self.agent.motors.size]
+        motors = {k: rows[k][:, : self.agent.motors.size] for k in _OF_MOTORS if k in rows}
+        rows = {**rows, **motors}
+        halved = {name: _halved(rows[name]) for name in _HALF_PRECISION if name in rows}
         shaped = self.agent.env.action_space.shape is not None
         action = {"action": self.agent.motors.action(rows["command"])} if shaped else {}
         return {**rows, **halved, **action}
+
+    def _plain_totals(self, rows: Rows) -> Rows:
+        """With the motors' mean exploration, which is all that the chart shows of it."""
+        plain = {name.removeprefix("tally."): column for name, column in rows.items()}
+        if "exploration" in plain:
+            motors = plain["exploration"].T[: self.agent.motors.size]
+            plain["exploration"] = sum(motors) / np.float32(len(motors))
+        return plain
 
     def _take(self, track: str, rows: Rows) -> None:
         """Pass on rows whose steps are the agent's ages."""
         if track == "weights":
             self._weights_step = int(rows["step"][-1])
         if track == "totals":
-            rows = {"step": rows["step"]} | {k: rows[k] + self._carried[k] for k in TOTALS}
+            rows = dict(rows) | {k: rows[k] + self._carried[k] for k in TOTALS}
             self._latest = {name: rows[name][-1] for name in TOTALS}
             self.notice()
         self._emit(track, {**rows, "step": rows["step"] + self._born})
@@ -185,8 +197,12 @@ class Watcher:
 
 def matrices_of(agent: Agent) -> dict[str, Array]:
     """An agent's live weight matrices, by name."""
-    variables = agent.variables if isinstance(agent, CompiledAgent) else {}
-    return {k: v for k, v in variables.items() if k.split(".")[-1] == "weights" and v.ndim == 2}
+    variables = _variables_of(agent).items()
+    return {k: v for k, v in variables if k.split(".")[-1] == "weights" and v.ndim == 2}
+
+
+def _variables_of(agent: Agent) -> dict[str, Array]:
+    return agent.variables if isinstance(agent, CompiledAgent) else {}
 
 
 def _excerpt_of(agent: Agent) -> Excerpt | None:
@@ -196,5 +212,7 @@ def _excerpt_of(agent: Agent) -> Excerpt | None:
     return Excerpt(agent.variables, name, agent.sensors.size)
 
 
-def _without_prefix(rows: Rows) -> Rows:
-    return {name.removeprefix("tally."): column for name, column in rows.items()}
+def _halved(values: Array) -> Array:
+    largest = np.finfo(np.float16).max
+    halved: Array = np.clip(values, -largest, largest).astype(np.float16)
+    return halved

@@ -14,7 +14,7 @@ from hebbsim.recording.frame import Frame
 from hebbsim.viewer import paint
 from hebbsim.viewer.pace import clock_face
 from hebbsim.viewer.paint import Array
-from hebbsim.viewer.theme import AGENTS, ALARM, CARD, MUTED, RULE, TEXT, Colour, mix
+from hebbsim.viewer.theme import AGENTS, ALARM, CARD, EXPLORING, MUTED, RULE, TEXT, Colour, mix
 
 _LEAST_STEPS, _DETAILED_STEPS = 1000, 15_000
 _WINDOW_SECONDS, _WINDOW_EPISODES, _WINDOW_SHARE = 3.0, 5, 0.03
@@ -35,6 +35,8 @@ class Curve:
     values: Array
     idle: Array
     """Where nothing was scored since the point before, so that the value only stands still."""
+    exploration: Array | None = None
+    """Of the motors, if the rule regulates it."""
 
     @classmethod
     def of(cls, frame: Frame) -> "Curve":
@@ -55,9 +57,15 @@ class Curve:
         values = (gain - gain[back]) / np.where(counted > 0, counted, np.nan)
         idle = np.diff(count, prepend=count[0]) == 0
         # Over a long life the pauses are thinner than a line.
-        return cls(
-            tracked, steps, values, idle & tracked & (steps[-1] - steps[0] < _DETAILED_STEPS)
-        )
+        idle &= tracked & (steps[-1] - steps[0] < _DETAILED_STEPS)
+        exploration = totals.get("exploration", np.ones(1))
+        return cls(tracked, steps, values, idle, exploration if (exploration != 1).any() else None)
+
+    @property
+    def content(self) -> tuple[object, ...]:
+        """Equal for two curves that are drawn alike."""
+        arrays = (self.steps, self.values, self.idle, self.exploration)
+        return self.tracked, *(array if array is None else array.tobytes() for array in arrays)
 
     @property
     def latest(self) -> str:
@@ -78,7 +86,7 @@ def draw_chart(
     paint.text(surface, gloss, 14 * unit, MUTED, topleft=(x, area.top + 38 * unit))
     if alone:
         size = min(44, 190 / len(curves[0].latest)) * unit
-        corner = (x - 2 * unit, area.bottom - 22 * unit)
+        corner = (x - 2 * unit, area.bottom - 34 * unit)
         colour = mix(AGENTS[0], CARD, 0.55 * settling)
         paint.text(surface, curves[0].latest, size, colour, bold=True, bottomleft=corner)
     plot = Rect(area.left + 204 * unit, area.top + 28 * unit, 0, area.height - 56 * unit)
@@ -98,6 +106,12 @@ def draw_chart(
     _draw_levels(surface, plot, low, high, tracked, unit)
     _draw_times(surface, plot, first * frames[0].subject.dt, span * frames[0].subject.dt, unit)
     _draw_marks(surface, plot, frames, first, span, unit)
+    if alone and (exploration := curves[0].exploration) is not None:
+        shares = np.clip(np.nan_to_num(exploration), 0, 1)
+        points = place(curves[0].steps, low + (high - low) * shares).tolist()
+        paint.path(surface, EXPLORING, points, 2 * unit)
+        words = f"exploring {shares[-1]:.0%}"
+        paint.text(surface, words, 15 * unit, EXPLORING, bottomleft=(x, area.bottom - 12 * unit))
     for colour, line, curve in reversed(list(zip(AGENTS, lines, curves, strict=False))):
         _draw_line(surface, colour, line, curve.idle, unit)
     if not any(np.isfinite(curve.values).any() for curve in curves):
@@ -109,7 +123,10 @@ def _range(curves: Sequence[Curve]) -> tuple[float, float]:
     values = np.concatenate([curve.values for curve in curves])
     values = np.append(values[np.isfinite(values)], 0.0)
     low, high = float(values.min()), float(values.max())
-    return low, high if high > low else low + 1
+    if not 1e-300 < high - low < 1e300:
+        return 0.0, 1.0
+    grain = 10.0 ** math.floor(math.log10(high - low)) / 5  # so that the labels are round
+    return math.floor(low / grain + 1e-9) * grain, math.ceil(high / grain - 1e-9) * grain
 
 
 def _stretches(points: Array) -> list[list[list[float]]]:
@@ -121,6 +138,11 @@ def _stretches(points: Array) -> list[list[list[float]]]:
 
 def _draw_line(surface: Surface, colour: Colour, points: Array, idle: Array, unit: float) -> None:
     """Thin and faint where it only stands still."""
+    heights = points[:, 1]
+    level = (heights[:-2] == heights[1:-1]) & (heights[1:-1] == heights[2:])
+    # A level stretch is one stroke, since each joint would show as a bead.
+    needless = 1 + np.flatnonzero(level & (idle[1:-1] == idle[2:]))
+    points, idle = np.delete(points, needless, axis=0), np.delete(idle, needless)
     faint, known = mix(colour, CARD, 0.5), np.isfinite(points[:, 1])
     joined = np.flatnonzero(known[1:] & known[:-1]).tolist()
     corners, resting = points.tolist(), idle.tolist()

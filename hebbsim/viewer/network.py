@@ -1,7 +1,7 @@
 """The mechanism: sensors, neurons and motors firing, and the synapses between them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,23 @@ from hebbsim.recording.excerpt import MOST_SENSORS
 from hebbsim.recording.frame import Frame
 from hebbsim.viewer import paint
 from hebbsim.viewer.paint import Array, Point
-from hebbsim.viewer.theme import ALARM, CARD, FIRING, MUTED, NIGHT, RULE, TEXT, Colour, mix, signed
+from hebbsim.viewer.theme import (
+    ALARM,
+    CARD,
+    EXPLORING,
+    FIRING,
+    MUTED,
+    NIGHT,
+    RULE,
+    TEXT,
+    Colour,
+    mix,
+    signed,
+)
 
 _MOST_LINES = 64
+_INTO_HIDDEN = 0.65
+"""Synapses onto hidden neurons are drawn fainter, so that those onto the motors stand out."""
 _FIRING_STEPS = 50
 _HALF_LIT: Colour = (128, 96, 190)
 _PALETTE = np.array(
@@ -34,7 +48,9 @@ class NetworkPanel:
         beside = area.width > 380 * unit or area.height < 200 * unit
         names = subject.sensors[:MOST_SENSORS] + subject.motors[:MOST_SENSORS]
         widest = min(max(paint.text_width(name, 14 * unit) for name in names), 68 * unit)
-        inset = max(33 * unit, widest + 26 * unit if beside else 0)
+        regulated = regulated_in(frame)
+        widest = max(widest, 60 * unit * ("gain" in regulated))
+        inset = max(33 * unit, widest + (26 + 5 * bool(regulated)) * unit if beside else 0)
         inner = panel.get_rect().inflate(-2 * inset, 0)
         if area.height > 200 * unit:
             caption = inner.height = inner.height - round(22 * unit)
@@ -42,9 +58,10 @@ class NetworkPanel:
         dials = inner if beside else Rect(inner.x, 14 * unit, inner.w, inner.h - 14 * unit)
         sensors = _column(inner.left, dials, min(len(subject.sensors), MOST_SENSORS))
         motors = _column(inner.right, dials, min(len(subject.motors), MOST_SENSORS))
-        middle = inner.inflate(-(90 if inner.w > 250 * unit else 64) * unit, -22 * unit)
+        middle = inner.inflate(-(96 if inner.w > 250 * unit else 76) * unit, -22 * unit)
         middle.inflate_ip(0, min(0, 1.6 * middle.width - middle.height))
         if subject.feeds and frame.synapses:
+            middle.inflate_ip(min(0, 1.1 * middle.height - middle.width), 0)
             self._draw_neurons(panel, Rect(0, 0, *inner.midbottom), middle, sensors, motors, frame)
         elif frame.synapses:
             _draw_matrix(panel, middle, frame)
@@ -54,7 +71,7 @@ class NetworkPanel:
         levels = readings[-1] / np.maximum(np.abs(readings).max(axis=0), 1)
         commands = np.clip(frame.recent["command"][-1], -1, 1)
         _draw_dials(panel, sensors, levels, subject.sensors, -beside, dials.height, unit)
-        _draw_dials(panel, motors, commands, subject.motors, +beside, dials.height, unit)
+        _draw_dials(panel, motors, commands, subject.motors, +beside, dials.height, unit, regulated)
 
     def _caption(self, panel: Surface, inner: Rect, y: float, frame: Frame, unit: float) -> None:
         subject, firing = frame.subject, frame.recent.get("firing")
@@ -86,7 +103,8 @@ class NetworkPanel:
         if self._wires is None or self._wires[0] != key:
             layer = paint.canvas((panel.width, extent.height))
             layer.fill(CARD)
-            _draw_wires(layer, weights * alive[:count], frame.subject.feeds, sensors, neurons)
+            emphasis = np.where(np.arange(count) < first_hidden, 1, _INTO_HIDDEN) * alive[:count]
+            _draw_wires(layer, weights * emphasis, frame.subject.feeds, sensors, neurons)
             self._wires = key, layer
         panel.blit(self._wires[1])
         radius = min(ring.height / 18, 0.6 * (ring.width + ring.height) / max(len(hidden), 1))
@@ -127,6 +145,12 @@ def _stretched(firing: Array) -> list[float]:
     return shares
 
 
+def regulated_in(frame: Frame) -> dict[str, list[float]]:
+    """The motors' latest gain and exploration, as far as the rule changes them."""
+    columns = {name: frame.recent.get(name, np.ones(1)) for name in ("gain", "exploration")}
+    return {name: rows[-1].tolist() for name, rows in columns.items() if (rows != 1).any()}
+
+
 def _glow(level: float) -> Colour:
     return mix(_HALF_LIT, FIRING if level > 0.5 else RULE, abs(level - 0.5) * 2.4)
 
@@ -144,21 +168,34 @@ def _draw_dials(
     side: int,
     height: int,
     unit: float,
+    regulated: Mapping[str, list[float]] | None = None,
 ) -> None:
-    """Rings that fill with their values. Names go to the left (-1), the right (1) or above (0)."""
-    pitch = height / len(centres)
-    radius = min(17 * unit, 0.42 * (pitch if side else pitch - 16 * unit))
-    for (x, y), value, name in zip(centres, values.tolist(), names, strict=False):
+    """Rings that fill with their values. Names go to the left (-1), the right (1) or above (0).
+
+    An arc around a motor shows how much it explores, and its gain stands under its name.
+    """
+    pitch, regulated = height / len(centres), regulated or {}
+    rim = 5 * unit * ("exploration" in regulated)
+    radius = min(17 * unit, 0.42 * (pitch if side else pitch - 16 * unit) - rim)
+    size, away = min(14 * unit, 0.8 * pitch), radius + rim + 6 * unit
+    gains = regulated.get("gain") if side and pitch > 36 * unit else None
+    for k, ((x, y), value) in enumerate(zip(centres, values.tolist(), strict=False)):
         paint.disc(panel, NIGHT, (x, y), radius)
         paint.disc(panel, signed(math.copysign(1, value)), (x, y), radius * abs(value) ** 0.5)
         paint.disc(panel, MUTED, (x, y), radius, 1.4 * unit)
-        away = radius + 6 * unit
+        if rim:
+            paint.gauge(
+                panel, EXPLORING, (x, y), radius + rim, 3 * unit, regulated["exploration"][k]
+            )
+        if gains:
+            words, spot = f"gain {gains[k]:.{2 + (abs(gains[k]) > 99)}g}", (x + away, y + 9 * unit)
+            paint.text(panel, words, 13 * unit, MUTED, midleft=spot)
         anchor: dict[str, Any] = [
             {"midright": (x - away, y)},
-            {"midbottom": (x, y - radius)},
-            {"midleft": (x + away, y)},
+            {"midbottom": (x, y - radius - rim)},
+            {"midleft": (x + away, y - 8 * unit * bool(gains))},
         ][side + 1]
-        paint.text(panel, name, min(14 * unit, 0.8 * pitch), TEXT, room=68 * unit, **anchor)
+        paint.text(panel, names[k], size, TEXT, room=68 * unit, **anchor)
 
 
 def _draw_wires(

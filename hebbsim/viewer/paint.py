@@ -1,5 +1,6 @@
 """Text and smooth shapes on pygame surfaces. None of it needs a display."""
 
+import math
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from importlib.util import find_spec
@@ -16,6 +17,8 @@ from hebbsim.viewer.theme import TEXT, Colour, mix
 
 Array = NDArray[Any]
 Point = Sequence[float]
+
+_NOTCHES = 50
 
 
 def canvas(size: Sequence[int]) -> Surface:
@@ -85,6 +88,22 @@ def disc(surface: Surface, colour: Colour, centre: Point, radius: float, width: 
     """A disc, or with a `width` a ring."""
     thickness = max(1, round(width)) if width else 0
     pygame.draw.aacircle(surface, colour, centre, max(1, round(radius)), thickness)
+
+
+def gauge(
+    surface: Surface, colour: Colour, centre: Point, radius: float, width: float, share: float
+) -> None:
+    """That share of a ring, clockwise from its top."""
+    notches = round(_NOTCHES * min(share, 1)) if share > 0 else 0
+    stamp(surface, _arc(max(2, round(radius)), round(width), notches, colour), centre)
+
+
+@lru_cache(maxsize=256)
+def _arc(radius: int, width: int, notches: int, colour: Colour) -> Surface:
+    x, y = disc_grid(radius)
+    depth = (1 - np.hypot(x, y)) * radius
+    ring = np.clip(np.minimum(depth, width - depth) + 0.5, 0, 1)
+    return sprite(colour, ring * (np.arctan2(x, y) % math.tau < math.tau * notches / _NOTCHES))
 
 
 def polygon(surface: Surface, colour: Colour, points: Sequence[Point]) -> None:

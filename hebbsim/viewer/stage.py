@@ -1,5 +1,6 @@
 """Draws frames. The live lab, a replay and a video all show this one picture."""
 
+import traceback
 from collections.abc import Sequence
 from pkgutil import resolve_name
 from typing import Any
@@ -10,15 +11,16 @@ from pygame import Rect, Surface
 
 from hebbsim.body import BodyEnv
 from hebbsim.catalog import BODIES
-from hebbsim.errors import ParameterError
+from hebbsim.errors import HebbsimError, ParameterError
 from hebbsim.recording.frame import STOPPED, Frame, Subject
 from hebbsim.viewer import paint, signals
 from hebbsim.viewer.chart import Curve, draw_chart
+from hebbsim.viewer.equations import draw_equations
 from hebbsim.viewer.layout import MOST_AGENTS, LaneLayout, Layout, lay_out
-from hebbsim.viewer.network import NetworkPanel, draw_weights
+from hebbsim.viewer.network import NetworkPanel, draw_weights, regulated_in
 from hebbsim.viewer.pace import clock_face
 from hebbsim.viewer.scene import Moment, Scene
-from hebbsim.viewer.theme import AGENTS, ALARM, BACKGROUND, CARD, MUTED, NIGHT, TEXT, Colour
+from hebbsim.viewer.theme import AGENTS, ALARM, BACKGROUND, CARD, MUTED, NIGHT, Colour
 
 
 def check_count(agents: int) -> None:
@@ -58,11 +60,12 @@ class Stage:
         check_count(len(subjects))
         self.scenes = [scene_for(subject) for subject in subjects]
         self._networks = [NetworkPanel() for _ in subjects]
+        self._equations = tuple(tuple(subject.equations) for subject in subjects)
         self._with_footer = with_footer
         self._chart: tuple[object, Surface] | None = None
 
     def layout(self, size: tuple[int, int]) -> Layout:
-        return lay_out(size, len(self.scenes), self._with_footer)
+        return lay_out(size, self._equations, self._with_footer)
 
     def draw(self, surface: Surface, frames: Sequence[Frame]) -> None:
         layout = self.layout(surface.size)
@@ -73,22 +76,13 @@ class Stage:
             paint.box(surface, CARD, lane.card, 10 * unit)
             score = curves[index].latest if len(frames) > 1 else ""
             _draw_title(surface, lane.title, frame, AGENTS[index], score, unit)
-            _draw_equations(surface, lane.equations, frame.subject.equations, unit)
+            draw_equations(surface, lane.equations, frame.subject.equations, len(frames) == 1, unit)
             if frame.recent:
                 self._draw_lane(surface, lane, index, frame, unit)
             else:
                 paint.box(surface, NIGHT, lane.scene, 10 * unit)
                 _draw_waiting(surface, lane.scene, frame, unit)
-        key = [
-            (
-                surface.size,
-                curve.tracked,
-                curve.steps.tobytes(),
-                curve.values.tobytes(),
-                frame.events,
-            )
-            for curve, frame in zip(curves, frames, strict=True)
-        ]
+        key = layout, [curve.content for curve in curves], [frame.events for frame in frames]
         if self._chart is None or self._chart[0] != key:
             draw_chart(surface, layout.chart, frames, curves, unit)
             self._chart = key, surface.subsurface(layout.chart).copy()
@@ -99,7 +93,7 @@ class Stage:
     ) -> None:
         view, scene = surface.subsurface(lane.scene), self.scenes[index]
         if scene:
-            scene.draw(view, moment_of(frame, AGENTS[index]))
+            _draw_scene(view, scene, frame, AGENTS[index])
         elif frame.pictures:
             picture = paint.picture(frame.pictures["picture"][0])
             fitted = picture.get_rect().fit(view.get_rect())
@@ -119,6 +113,17 @@ class Stage:
             network = network.union(lane.matrix)
         self._networks[index].draw(surface, network, frame, unit)
         signals.draw_reward(surface, lane.signals, frame, unit)
+
+
+def _draw_scene(surface: Surface, scene: Scene, frame: Frame, colour: Colour) -> None:
+    try:
+        scene.draw(surface, moment_of(frame, colour))
+    except Exception as error:  # as when a body has been edited since it was recorded
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        raise HebbsimError(
+            f"{type(scene).__name__} cannot draw step {frame.step:,}: {type(error).__name__}: "
+            f"{error} ({place.filename}, line {place.lineno})"
+        ) from error
 
 
 def _draw_header(surface: Surface, area: Rect, frames: Sequence[Frame], unit: float) -> None:
@@ -152,10 +157,13 @@ def _draw_title(
     if score:
         right = paint.text(surface, score, 26 * unit, colour, True, midright=(right, y)).left
     size, room = min(20 * unit, area.width / 17), right - area.left - 8 * unit
-    name = paint.text(
-        surface, frame.subject.agent, size, colour, True, room, midleft=(area.left, y)
-    )
+    words = frame.subject.agent
+    if paint.text_width(words, size, bold=True) > room:
+        words = words.rpartition(":")[2]
+    name = paint.text(surface, words, size, colour, True, room, midleft=(area.left, y))
     facts, x = _facts(frame), name.right + 14 * unit
+    if score and (exploration := regulated_in(frame).get("exploration")):
+        facts.insert(0, f"exploring {sum(exploration) / len(exploration):.0%}")
     while facts and paint.text_width(" · ".join(facts), 14 * unit) > right - x - 8 * unit:
         facts.pop()
     paint.text(surface, " · ".join(facts), 14 * unit, MUTED, midleft=(x, y + 2 * unit))
@@ -169,27 +177,5 @@ def _facts(frame: Frame) -> list[str]:
     settings = frame.subject.settings | event.settings
     shown = [name for name in ("rate", "actor_rate", "noise") if name in settings]
     facts = [f"{name} {settings[name]:.3g}" for name in shown if isinstance(settings[name], float)]
-    if "exploration" in frame.recent:
-        facts.insert(0, f"exploring {frame.recent['exploration'][-1].mean():.0%}")
     age = clock_face(int((frame.step - event.born) * frame.subject.dt)).removesuffix(".00")
     return [f"age {age}"] * bool(event.born) + facts + [f"seed {event.seed}"]
-
-
-def _draw_equations(surface: Surface, area: Rect, equations: Sequence[str], unit: float) -> None:
-    """The rule in large type, then as many of its parts as there is room for."""
-    if not equations:
-        return
-    tall = area.height > 60 * unit
-    y: float = area.top + 16 * unit if tall else area.centery + 2 * unit
-    size = (24 if tall else 17) * unit
-    rule = paint.text(surface, equations[0], size, TEXT, room=area.width, midleft=(area.left, y))
-    x, y = (area.left, y + 28 * unit) if tall else (rule.right + 24 * unit, y)
-    for part in equations[1:]:
-        words = part if any(sign in part for sign in "=≤←") else f"Δw += {part}"
-        width = paint.text_width(words, 15 * unit)
-        if x + width > area.right:
-            x, y = area.left, y + 21 * unit
-        if y + 8 * unit > area.bottom:
-            return
-        x = paint.text(surface, words, 15 * unit, MUTED, room=area.width, midleft=(x, y)).right
-        x += round(24 * unit)

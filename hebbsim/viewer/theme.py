@@ -14,6 +14,7 @@ TEXT: Colour = (238, 241, 247)
 POSITIVE: Colour = (230, 159, 0)
 NEGATIVE: Colour = (86, 180, 233)
 FIRING: Colour = (255, 246, 214)
+EXPLORING: Colour = (222, 141, 186)
 ALARM: Colour = (240, 120, 50)
 AGENTS: tuple[Colour, ...] = ((86, 180, 233), (240, 228, 66), (222, 141, 186), (40, 190, 145))
 

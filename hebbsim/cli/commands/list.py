@@ -1,7 +1,10 @@
 """`hebbsim list`."""
 
 import inspect
-from collections.abc import Iterable, Iterator, Mapping
+import math
+import textwrap
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pkgutil import resolve_name
 from typing import Annotated, Any
 
@@ -10,37 +13,58 @@ import typer
 from hebbsim import catalog
 from hebbsim.changes import KINDS
 from hebbsim.errors import ParameterError, unknown
-from hebbsim.parameters import Listed
+from hebbsim.parameters import Listed, Parameter
+
+Sections = dict[str, list[Listed]]
+
+_NAME_WIDTH, _WIDEST = 28, 120
 
 
 def command(
     name: Annotated[
         str | None,
-        typer.Argument(metavar="[NAME]", help="Only this entry; also hebbian:FILE.py:NAME."),
+        typer.Argument(metavar="[NAME]", help="One entry in full; also hebbian:FILE.py:NAME."),
     ] = None,
 ) -> None:
     """Show the environments, agents, rules and changes, with their parameters."""
     from rich.console import Console
 
-    sections = {"Environments": list(_bodies()), "Agents": list(_agents())}
-    for family in catalog.AGENTS:
-        variant = name.partition(":")[2] if name and name.startswith(f"{family}:") else None
-        sections |= catalog.agent_class(family).listing(variant)
-    sections["Changes (--change KIND[:TARGETS][=AMOUNT][@WHEN])"] = list(_changes())
-    if name is not None:
-        sections = _only(sections, name)
     console = Console(markup=False, highlight=False, emoji=False)
+    width = max(min(console.width, _WIDEST), 60)
+    sections = _sections(name) if name is None else _only(_sections(name), name)
     for title, entries in sections.items():
         console.print(title, style="bold underline")
         for entry in entries:
-            console.print(f"\n  {entry.name}", style="bold", end="  ")
-            console.print(entry.summary)
-            if entry.parameters:
-                console.print(_table(entry.parameters))
+            first, *more = (line.strip() for line in entry.summary.split("\n"))
+            rows = [(entry.name, first, ""), *(("", line, "") for line in more)]
+            for row in rows + (_in_full if name else _in_brief)(entry.parameters):
+                _print_row(console, *row, width)
         console.print()
+    if name is None:
+        console.print("`hebbsim list NAME` says what each parameter of one entry means.")
 
 
-def _only(sections: Mapping[str, list[Listed]], name: str) -> dict[str, list[Listed]]:
+def _sections(name: str | None) -> Sections:
+    agents = {key: Listed(key, _first_line(catalog.agent_class(key))) for key in catalog.AGENTS}
+    others: Sections = {}
+    for family in catalog.AGENTS:
+        variant = name.partition(":")[2] if name and name.startswith(f"{family}:") else None
+        for title, entries in catalog.agent_class(family).listing(variant).items():
+            if [entry.name for entry in entries] == [family]:  # the agent's own settings
+                note = f"\n{entries[0].summary}" * bool(name)
+                agents[family] = replace(entries[0], summary=agents[family].summary + note)
+            else:
+                others[title] = entries
+    changes = [Listed(key, kind.doc) for key, kind in KINDS.items()]
+    return {
+        "Environments": list(_bodies()),
+        "Agents": list(agents.values()),
+        **others,
+        "Changes (--change KIND[:TARGETS][=AMOUNT][@WHEN])": changes,
+    }
+
+
+def _only(sections: Sections, name: str) -> Sections:
     def names(entry: Listed) -> set[str]:
         return {entry.name, entry.name.replace("=", ":").partition(":")[2]} - {""}
 
@@ -54,35 +78,55 @@ def _only(sections: Mapping[str, list[Listed]], name: str) -> dict[str, list[Lis
 def _bodies() -> Iterator[Listed]:
     for name, (env_id, entry_point) in catalog.BODIES.items():
         env_class = resolve_name(entry_point)
-        declared = env_class.body.parameters.declared
-        constants = {f"env.{key}": value for key, value in declared.items()}
-        yield Listed(name, f"{env_id}. {_first_line(env_class)}", constants)
+        body = env_class.body
+        constants = {f"env.{key}": value for key, value in body.parameters.declared.items()}
+        rule = f", where the default rule is {body.rule}" * bool(body.rule)
+        yield Listed(name, f"{_first_line(env_class)}\n{env_id}{rule}.", constants)
     yield Listed("ID", "Any Gymnasium id, module:Id or file.py:Id.")
-
-
-def _agents() -> Iterator[Listed]:
-    return (Listed(name, _first_line(catalog.agent_class(name))) for name in catalog.AGENTS)
-
-
-def _changes() -> Iterable[Listed]:
-    return (Listed(name, kind.doc) for name, kind in KINDS.items())
 
 
 def _first_line(kind: type) -> str:
     return (inspect.getdoc(kind) or "").partition("\n")[0]
 
 
-def _table(parameters: Mapping[str, Any]) -> Any:
-    from rich.padding import Padding
-    from rich.table import Table
+def _in_brief(parameters: Mapping[str, Parameter]) -> list[tuple[str, str, str]]:
+    settings = " ".join(_as_set(name, parameter) for name, parameter in parameters.items())
+    return [("", settings, "dim")] * bool(settings)
+
+
+def _in_full(parameters: Mapping[str, Parameter]) -> list[tuple[str, str, str]]:
+    return [
+        (f"  {_as_set(name, parameter)}", f"{parameter.doc} {_range(parameter)}".strip(), "")
+        for name, parameter in parameters.items()
+    ]
+
+
+def _as_set(name: str, parameter: Parameter) -> str:
+    """The default, as `--set` would take it."""
+    default = parameter.default
+    shown = f"{default:.6g}" if isinstance(default, float) else str(default).replace(" ", "")
+    return f"{name}={shown}"
+
+
+def _range(parameter: Parameter) -> str:
+    if parameter.choices:
+        return f"[{', '.join(parameter.choices)}]"
+    limits = {">": parameter.above, ">=": parameter.least, "<=": parameter.most}
+    bounds = [f"{sign}{limit:.10g}" for sign, limit in limits.items() if math.isfinite(limit)]
+    return f"[{', '.join(bounds)}]" * bool(bounds)
+
+
+def _print_row(console: Any, label: str, words: str, style: str, width: int) -> None:
+    """Two columns. A label that is too long for its own has a line to itself."""
     from rich.text import Text
 
-    table = Table.grid(padding=(0, 2))
-    table.add_column(min_width=20, no_wrap=True)
-    table.add_column(min_width=12, no_wrap=True)
-    for name, parameter in parameters.items():
-        default = parameter.default
-        shown = f"{default:.6g}" if isinstance(default, float) else str(default)
-        choices = f": {', '.join(parameter.choices)}" if parameter.choices else ""
-        table.add_row(Text(name), Text(shown), Text(parameter.doc + choices))
-    return Padding(table, (0, 0, 0, 6), expand=False)
+    heading = Text(f"  {label}", "" if label.startswith(" ") else "bold")
+    if len(label) > _NAME_WIDTH - 2:
+        console.print(heading, soft_wrap=True)
+        heading = Text()
+    room = width - _NAME_WIDTH - 2
+    for line in textwrap.wrap(words, room, break_long_words=False, break_on_hyphens=False) or [""]:
+        gap = " " * (_NAME_WIDTH + 2 - len(heading)) * bool(line)
+        if heading or line:
+            console.print(Text.assemble(heading, gap, (line, style)), soft_wrap=True)
+        heading = Text()

@@ -88,14 +88,14 @@ def command(
     learner.debug = debug
     recorder = Recorder(learner, record, overwrite=overwrite) if record else None
     training = Training(learner, folder, history, recorder.probes if recorder else ())
+    own = agent if agent and (".py:" in agent or catalog.is_own_agent(agent)) else None
     with StopRequest() as stop, recorder or nullcontext():
         try:
             with _progress(training, shown=not debug) as report:
                 training.run(stop, report)
             result = _conclude(training)
         except KeyboardInterrupt:
-            own = agent and (".py:" in agent or catalog.is_own_agent(agent))
-            own_code = ["--agent", agent] if agent and own else []
+            own_code = ["--agent", own] if own else []
             again = shlex.join([env, *own_code, "--out", str(folder.path), "--resume"])
             print(
                 f"Stopped at step {learner.steps:,}. To go on: hebbsim train {again}",
@@ -104,8 +104,11 @@ def command(
             raise typer.Exit(128 + (stop.signal or signal.SIGINT)) from None
         finally:
             learner.env.close()
-    title = summary.title_of(learner)
-    print(json.dumps(result, indent=2) if as_json else summary.training_summary(result, title))
+    if as_json:
+        print(json.dumps(result, indent=2))
+        return
+    own_code = [env] * (":" in env) + (["--rule", own.removeprefix("hebbian:")] if own else [])
+    print(summary.training_summary(result, summary.title_of(learner), _marks(learner), own_code))
 
 
 def _resumed_agent(
@@ -168,21 +171,22 @@ def _progress(training: "Training", shown: bool) -> Iterator[Callable[[str], Non
         yield report
 
 
+def _marks(agent: "Agent") -> dict[int, str]:
+    """The changes that have come, by step."""
+    marks: dict[int, str] = {}
+    for change in agent.stack.changed.in_effect if agent.stack.changed else ():
+        at = int(change.at or 0)
+        marks[at] = f"{marks[at]}, {change.kind}" if at in marks else change.kind
+    return marks
+
+
 def _conclude(training: "Training") -> dict[str, Any]:
     """Draw the learning curve, and return the result."""
     from hebbsim.evaluation import COMPETENT
     from hebbsim.runs.curve import draw_curve
 
-    agent, rows, changed = (
-        training.agent,
-        training.history.rows,
-        training.agent.stack.changed,
-    )
-    marks: dict[int, str] = {}
-    for change in changed.in_effect if changed else ():
-        at = int(change.at or 0)
-        marks[at] = f"{marks[at]}, {change.kind}" if at in marks else change.kind
-    draw_curve(training.folder.curve, summary.title_of(agent), rows, marks, agent.dt)
+    agent, rows = training.agent, training.history.rows
+    draw_curve(training.folder.curve, summary.title_of(agent), rows, _marks(agent), agent.dt)
     tracking = rows[-1]["frozen_tracking"]
     competent = None if tracking is None else tracking >= COMPETENT
     return {
