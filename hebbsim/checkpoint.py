@@ -1,6 +1,7 @@
 """The checkpoint file: an .npz of named arrays, with one JSON description. It holds no code."""
 
 import json
+import math
 import zipfile
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
@@ -89,19 +90,30 @@ def _read_arrays(file: Any, path: PathLike) -> dict[str, Array]:
                 raise FileError(f"{path} is not a hebbsim checkpoint")
             if sum(member.file_size for member in members) > MAX_BYTES:
                 raise FileError(f"{path} holds over {MAX_BYTES // 2**30} GiB, which is the limit")
-            arrays = {}
-            for member in members:
-                with archive.open(member) as stream:
-                    array = np.lib.format.read_array(stream, allow_pickle=False)
-                    if stream.read(1):  # the checksum is checked only at the end
-                        raise damaged(path, f"{member.filename} is longer than its shape")
-                arrays[member.filename.removesuffix(".npy")] = array
-            return arrays
+            return {
+                member.filename.removesuffix(".npy"): _read_array(archive, member)
+                for member in members
+            }
     except FileError:
         raise
     except Exception as error:  # zipfile and numpy raise a dozen kinds at bad bytes
         cut = "File is not a zip file" in str(error)
         raise damaged(path, "its end is missing" if cut else error) from error
+
+
+def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Array:
+    """numpy's own reader would allocate whatever shape the header claims."""
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError(f"{member.filename} is compressed in a way that has no bound")
+    with archive.open(member) as stream:
+        if np.lib.format.read_magic(stream) != (1, 0):
+            raise ValueError(f"{member.filename} is not a plain array")
+        shape, by_columns, dtype = np.lib.format.read_array_header_1_0(stream)
+        size = member.file_size - stream.tell()
+        if dtype.hasobject or size != dtype.itemsize * math.prod(shape):
+            raise ValueError(f"{member.filename} does not hold the {dtype}{list(shape)} it names")
+        values = np.frombuffer(stream.read(size), dtype)
+    return values.reshape(shape, order="F" if by_columns else "C").copy()
 
 
 def _read_description(encoded: Array, path: PathLike) -> Description:

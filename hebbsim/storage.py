@@ -1,5 +1,6 @@
 """What of an agent and of its env goes into a checkpoint, and how both come back."""
 
+import inspect
 import json
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -42,7 +43,7 @@ def save(agent: "Agent", path: PathLike) -> None:
 def load(kind: type[A], path: PathLike, env: Env | None, supplied: dict[str, Any]) -> A:
     description, arrays = checkpoint.read(path)
     found: Any = kind
-    if description.agent != kind.family:
+    if description.agent != kind.family or inspect.isabstract(kind):
         if kind.family or description.agent not in AGENTS:
             raise FileError(f"{path} holds a {description.agent!r} agent, not a {kind.__name__}")
         found = agent_class(description.agent)

@@ -103,7 +103,7 @@ def test_a_block_keeps_every_bit(column):
     rows = {"step": np.arange(len(column)), "values": column}
     file = io.BytesIO(blocks.SIGNATURE + blocks.pack(2, "steps", rows))
     (block,) = blocks.scan(file, "file")
-    restored = blocks.unpack(file, block, "file")["values"]
+    restored = blocks.unpack(file, block)["values"]
     assert (restored.dtype, restored.shape) == (column.dtype, column.shape)
     assert restored.tobytes() == column.tobytes()
 

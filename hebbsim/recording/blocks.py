@@ -6,6 +6,7 @@ to its last whole block. docs/replays.md describes the bytes.
 
 import json
 import math
+import re
 import struct
 import zlib
 from collections.abc import Iterator, Mapping
@@ -27,6 +28,9 @@ SIGNATURE = MAGIC + struct.pack("<I", VERSION)
 END = "end"
 MAX_BYTES = 2**29
 """The most that one block may unpack to."""
+UNREADABLE = (zlib.error, ValueError, TypeError, RecursionError)
+_LINE_BYTES = 2**15
+"""The longest that a block's list of columns may be."""
 _HEAD = struct.Struct("<8sIqqI")
 _CHECK = struct.Struct("<I")
 
@@ -41,6 +45,7 @@ class Block(NamedTuple):
 
 
 def pack(life: int, track: str, rows: Rows) -> bytes:
+    rows = {name: column for name, column in rows.items() if column.size}
     layout = [(name, column.dtype.str, column.shape) for name, column in rows.items()]
     parts = [json.dumps(layout).encode(), b"\n", *map(_differences, rows.values())]
     body = zlib.compress(b"".join(parts), 1)
@@ -62,26 +67,43 @@ def scan(file: BinaryIO, path: PathLike) -> Iterator[Block]:
             yield Block(track.rstrip(b"\0").decode("latin-1"), life, first, last, size, start)
 
 
-def unpack(file: BinaryIO, block: Block, path: PathLike) -> Rows:
+def sizes(file: BinaryIO, block: Block) -> dict[str, int]:
+    """The bytes that each column would unpack to. Only the start of the block is inflated."""
     file.seek(block.offset)
-    try:
-        inflater = zlib.decompressobj()
-        body = inflater.decompress(file.read(block.size), MAX_BYTES)
-        if not inflater.eof:
-            raise ValueError("it is cut short or too large")
-        position = body.index(b"\n") + 1
-        rows = {}
-        for name, kind, shape in json.loads(body[:position]):
-            if (dtype := np.dtype(kind)).kind not in "biufS":
-                raise ValueError(f"{name} has the type {kind}")
-            size = dtype.itemsize * math.prod(shape)
-            planes = np.frombuffer(body, np.uint8, size, position).reshape(-1, shape[0])
-            restored = np.ascontiguousarray(planes.cumsum(axis=1, dtype=np.uint8).T)
-            rows[name] = restored.view(dtype).reshape(shape)
-            position += size
-        return rows
-    except (zlib.error, ValueError, TypeError, IndexError, RecursionError) as error:
-        raise damaged(path, f"the block at byte {block.offset:,} is unreadable: {error}") from error
+    return {name: size for name, _, _, size in _layout(file.read(min(block.size, _LINE_BYTES)))[0]}
+
+
+def unpack(file: BinaryIO, block: Block) -> Rows:
+    """Raises one of `UNREADABLE` if the block is not sound."""
+    file.seek(block.offset)
+    packed = file.read(block.size)
+    columns, position = _layout(packed)
+    inflater, whole = zlib.decompressobj(), position + sum(size for *_, size in columns)
+    body = inflater.decompress(packed, whole + 1)
+    if not inflater.eof or len(body) != whole:
+        raise ValueError("it is not as long as its columns")
+    rows = {}
+    for name, dtype, shape, size in columns:
+        planes = np.frombuffer(body, np.uint8, size, position).reshape(-1, shape[0])
+        restored = np.ascontiguousarray(planes.cumsum(axis=1, dtype=np.uint8).T)
+        rows[name] = restored.view(dtype).reshape(shape)
+        position += size
+    return rows
+
+
+def _layout(packed: bytes) -> tuple[list[tuple[str, np.dtype[Any], list[int], int]], int]:
+    """Each column's name, type, shape and bytes, and where the first column starts."""
+    line = zlib.decompressobj().decompress(packed, _LINE_BYTES).partition(b"\n")[0]
+    columns = []
+    for name, kind, shape in json.loads(line):
+        if not (isinstance(name, str) and re.fullmatch(r"[<>|]([biuf][1248]|S[1-9]\d*)", kind)):
+            raise ValueError(f"{name} has the type {kind}")
+        if not shape or not all(type(length) is int and length > 0 for length in shape):
+            raise ValueError(f"{name} has the shape {shape}")
+        columns.append((name, dtype := np.dtype(kind), shape, dtype.itemsize * math.prod(shape)))
+    if sum(size for *_, size in columns) > MAX_BYTES:
+        raise ValueError(f"it holds over {MAX_BYTES // 2**20} MiB, which is the limit")
+    return columns, len(line) + 1
 
 
 def _differences(column: NDArray[Any]) -> bytes:

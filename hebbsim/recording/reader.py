@@ -15,13 +15,11 @@ import numpy as np
 from hebbsim.checkpoint import damaged
 from hebbsim.errors import FileError, ParameterError, unknown
 from hebbsim.files import PathLike
-from hebbsim.recording import blocks
+from hebbsim.recording import blocks, checks
 from hebbsim.recording.blocks import Block, Rows
 from hebbsim.recording.frame import (
     RECENT_STEPS,
-    Event,
     Frame,
-    Subject,
     from_json,
     joined,
     sliced,
@@ -30,6 +28,8 @@ from hebbsim.recording.frame import (
 from hebbsim.spaces import Array
 
 TRACKS = ("steps", "totals", "weights", "synapses", "pictures", "events")
+MAX_BYTES = 2**32
+"""The most that one call may load."""
 _FIRST, _LAST = attrgetter("first"), attrgetter("last")
 
 
@@ -46,12 +46,15 @@ class Recording:
         )
         with _opened(path) as file:
             for block in blocks.scan(file, path):
-                lives[block.life][block.track].append(block)
+                track = lives[block.life][block.track]
+                if not (track[-1].last if track else 0) <= block.first <= block.last:
+                    raise damaged(path, f"the block at byte {block.offset:,} is out of order")
+                track.append(block)
         self.complete = bool(lives[0][blocks.END])
         if not any(tracks["steps"] for tracks in lives.values()):
             raise FileError(f"{path} holds no steps: the recording ended before it began")
         self.lives = [Life(path, lives[number]) for number in sorted(lives)]
-        self.first = min(life.first for life in self.lives if life.last)
+        self.first = min(life.first for life in self.lives if life.names)
         self.last = max(life.last for life in self.lives)
         self.dt = self.lives[0].subject.dt
 
@@ -79,9 +82,9 @@ class Life:
         steps = tracks["steps"]
         self.first, self.last = (steps[0].first, steps[-1].last) if steps else (0, 0)
         try:
-            self.subject = Subject(**from_json(self._whole("subject"))[0])
-            self.events = [Event(**fields) for fields in from_json(self._whole("events"))]
-        except (LookupError, TypeError, ValueError) as error:
+            self.subject = checks.checked_subject(from_json(self._whole("subject"))[0])
+            self.events = list(map(checks.checked_event, from_json(self._whole("events"))))
+        except (LookupError, *blocks.UNREADABLE) as error:
             raise damaged(path, f"its description is unreadable: {error}") from error
 
     @property
@@ -97,7 +100,9 @@ class Life:
         if name not in self.names:
             hint = '; read("weights") has them' if name == "weights" else ""
             raise ParameterError(f"{unknown('recorded variable', name, self.names)}{hint}")
-        return np.concatenate([self._unpack(block)[name] for block in self._tracks["steps"]])
+        found = self._within_limit(self._tracks["steps"], name)
+        columns = ({k: v for k, v in self._unpack(each).items() if k == name} for each in found)
+        return self._joined(list(columns))[name]
 
     def read(self, track: str = "steps", first: int = 0, last: int = 2**62) -> Rows:
         """A track's columns from step `first` to step `last`, both included."""
@@ -105,7 +110,8 @@ class Life:
             raise ParameterError(unknown("track", track, TRACKS))
         found = self._tracks[track]
         chosen = found[bisect_left(found, first, key=_LAST) : bisect_right(found, last, key=_FIRST)]
-        return joined([_between(self._block(block), first, last) for block in chosen])
+        parts = (self._block(block) for block in self._within_limit(chosen))
+        return self._joined([_between(rows, first, last) for rows in parts])
 
     def frame(self, step: int) -> Frame:
         """What the live lab showed at `step`."""
@@ -126,8 +132,26 @@ class Life:
         return self._whole("totals")
 
     def _whole(self, track: str) -> Rows:
-        with _opened(self._path) as file:
-            return joined([blocks.unpack(file, each, self._path) for each in self._tracks[track]])
+        return self._joined(list(map(self._unpack, self._within_limit(self._tracks[track]))))
+
+    def _within_limit(self, chosen: list[Block], name: str | None = None) -> list[Block]:
+        """`chosen`, unless all their columns, or the one called `name`, are too much to load."""
+        total = 0
+        for block in chosen * (len(chosen) * blocks.MAX_BYTES > MAX_BYTES):
+            with self._reading(block) as file:
+                total += sum(v for k, v in blocks.sizes(file, block).items() if name in (k, None))
+        if total > MAX_BYTES:
+            raise FileError(
+                f"that part of {self._path} holds {total / 2**30:,.1f} GiB, and the limit is "
+                f"{MAX_BYTES // 2**30}; take it in stretches, with read(track, first, last)"
+            )
+        return chosen
+
+    def _joined(self, parts: list[Rows]) -> Rows:
+        try:
+            return joined(parts)
+        except (KeyError, ValueError) as error:
+            raise damaged(self._path, f"its blocks have different columns: {error}") from error
 
     def _latest(self, track: str, step: int) -> Rows:
         found = self._tracks[track]
@@ -136,8 +160,19 @@ class Life:
         return sliced(rows, slice(-1, None))
 
     def _unpack(self, block: Block) -> Rows:
-        with _opened(self._path) as file:
-            return blocks.unpack(file, block, self._path)
+        with self._reading(block) as file:
+            rows = blocks.unpack(file, block)
+            checks.check_rows(rows, block, None if block.track == "subject" else self.subject)
+        return rows
+
+    @contextmanager
+    def _reading(self, block: Block) -> Iterator[BinaryIO]:
+        try:
+            with _opened(self._path) as file:
+                yield file
+        except blocks.UNREADABLE as error:
+            cause = f"the block at byte {block.offset:,} is unreadable: {error}"
+            raise damaged(self._path, cause) from error
 
 
 def _between(rows: Rows, first: int, last: int) -> Rows:

@@ -96,7 +96,7 @@ def draw_chart(
     low, high = (0.0, 1.0) if tracked else _range(curves)
 
     def place(steps: Array, values: Array) -> Array:
-        across, up = (steps - first) / span, (values - low) / (high - low)
+        across, up = (steps - first) / span, np.clip((values - low) / (high - low), 0, 1)
         return np.stack([plot.left + plot.width * across, plot.bottom - plot.height * up], -1)
 
     lines = [place(curve.steps, curve.values) for curve in curves]

@@ -67,9 +67,9 @@ class NetworkPanel:
             _draw_matrix(panel, middle, frame)
         else:
             _draw_closed_box(panel, middle, sensors, motors, unit)
-        readings = frame.recent["next_observation"][:, :MOST_SENSORS]
+        readings = np.nan_to_num(frame.recent["next_observation"][:, :MOST_SENSORS].astype(float))
         levels = readings[-1] / np.maximum(np.abs(readings).max(axis=0), 1)
-        commands = np.clip(frame.recent["command"][-1], -1, 1)
+        commands = np.clip(np.nan_to_num(frame.recent["command"][-1]), -1, 1)
         _draw_dials(panel, sensors, levels, subject.sensors, -beside, dials.height, unit)
         _draw_dials(panel, motors, commands, subject.motors, +beside, dials.height, unit, regulated)
 
