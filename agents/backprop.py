@@ -40,6 +40,9 @@ class BackpropAgent(MultilayerAgent):
     family = "backprop"
     Options = ActorCritic
 
+    def index_ranges(self) -> dict[str, tuple[Any, Any]]:
+        return {"policy.choices": (choosing.choices_of(self.motors),) * 2}
+
     def new_brain(self, env: Env, motors: int) -> Brain:
         outputs = 2 * motors
         policy = self.new_policy(outputs, choices=choosing.choices_of(self.motors))

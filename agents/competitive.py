@@ -36,6 +36,9 @@ class CompetitiveAgent(TrialAgent):
     def rule_constants(self, options: rule.Competition) -> dict[str, Any]:
         return rule.constants(options, self.dt)
 
+    def index_ranges(self) -> dict[str, tuple[Any, Any]]:
+        return {"policy.cells_taken": (0, self.settings["cells"])}
+
     @property
     def equations(self) -> list[str]:
         return [

@@ -29,6 +29,10 @@ class SupralinearAgent(TrialAgent):
     def rule_constants(self, options: rule.Supralinear) -> dict[str, Any]:
         return options.as_fields()
 
+    def index_ranges(self) -> dict[str, tuple[Any, Any]]:
+        rows = chaotic.ROWS_AT_ONCE
+        return {"learner.kinds": (0, rule.MAX_KINDS), "learner.pending": (0, rows - 1)}
+
     @property
     def equations(self) -> list[str]:
         over = "this kind of trial" if self.settings["baseline"] == "kind" else "all trials"

@@ -76,6 +76,14 @@ def check_fit(path: PathLike, stored: Mapping[str, Array], live: Mapping[str, Ar
             raise FileError(f"{path} does not fit: for {name} it has {found}, and needs {needed}")
 
 
+def check_ranges(
+    path: PathLike, stored: Mapping[str, Array], ranges: Mapping[str, tuple[Any, Any]]
+) -> None:
+    for name, (least, most) in ranges.items():
+        if ((stored[name] < least) | (stored[name] > most)).any():
+            raise damaged(path, f"{name} is out of range")
+
+
 def damaged(path: PathLike, cause: object) -> FileError:
     return FileError(f"{path} is damaged: {' '.join(str(cause).split())[:200]}")
 

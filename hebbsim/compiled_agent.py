@@ -162,11 +162,16 @@ class CompiledAgent(Agent):
     def stored(self) -> dict[str, Array]:
         return self.stepper.state | self.runner.tether.place()
 
+    def index_ranges(self) -> dict[str, tuple[Any, Any]]:
+        """The least and most of each stored array that compiled code indexes with, unchecked."""
+        return {}
+
     def restore(self, arrays: dict[str, Array], path: PathLike) -> None:
         tether, own = self.runner.tether, self.stepper.state
         kept = {name.partition(".")[0] for name in arrays}
         place = {n: live for n, live in tether.live_state().items() if n.partition(".")[0] in kept}
         checkpoint.check_fit(path, arrays, own | place)
+        checkpoint.check_ranges(path, arrays, self.index_ranges())
         for name, live in own.items():
             live[...] = arrays[name]
         self.set()  # constants follow the settings and the time step, which may be new

@@ -133,6 +133,25 @@ def test_a_wrong_checkpoint_learns_on_or_is_refused(files, data):
             agent.learn(3)
 
 
+@pytest.mark.parametrize("index", [-5, 10**6])
+@pytest.mark.parametrize(
+    ("agent", "name"),
+    [
+        ("hebbian:competitive", "policy.cells_taken"),
+        ("hebbian:supralinear", "learner.kinds"),
+        ("hebbian:supralinear", "learner.pending"),
+        ("backprop", "policy.choices"),
+    ],
+)
+def test_an_index_that_would_reach_outside_an_array_is_refused(tmp_path, agent, name, index):
+    make_agent(agent, make_env("delayed-match")).save(path := tmp_path / "agent.npz")
+    Agent.load(path)
+    description, arrays = checkpoint.read(path)
+    checkpoint.write(path, description, arrays | {name: np.full_like(arrays[name], index)})
+    with pytest.raises(FileError, match=f"{name} is out of range"):
+        Agent.load(path)
+
+
 def test_a_block_is_refused_before_it_is_unpacked_past_the_limit(files, tmp_path):
     def line(length):
         return json.dumps([["step", "<i8", [length]]]).encode() + b"\n"

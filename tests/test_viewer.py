@@ -3,6 +3,7 @@ import errno
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import gymnasium as gym
@@ -21,8 +22,10 @@ from hebbsim.recording import Recorder, Recording, writer
 from hebbsim.viewer import deeds, paint
 from hebbsim.viewer.chart import Curve
 from hebbsim.viewer.lab import Lab
+from hebbsim.viewer.network import regulated_in
 from hebbsim.viewer.pace import clock_face
 from hebbsim.viewer.stage import Stage
+from hebbsim.viewer.theme import EXPLORING
 
 ROOT = Path(__file__).parent.parent
 STORED = ROOT / "tests" / "data" / "recording-v1.rec"
@@ -192,6 +195,32 @@ def test_any_number_of_agents_fits_any_window(width, height, count):
     for panel in panels:
         assert page.contains(panel) and len(panel.collidelistall(panels)) == 1
     assert picture(frames, page.size).std() > 10
+
+
+def test_every_line_of_a_long_rule_is_drawn():
+    (frame,) = Recording(STORED).frames(20)
+    lines = ["Δw = rate × M × e", *(f"term {k} = {'pre × post + ' * 2}1" for k in range(4))]
+
+    def drawn(lines):
+        subject = replace(frame.subject, equations=["\n".join(lines[:-1]), lines[-1]])
+        return picture([replace(frame, subject=subject)])
+
+    whole = drawn(lines)
+    for k, line in enumerate(lines):
+        assert (drawn([*lines[:k], line.replace("×", "/"), *lines[k + 1 :]]) != whole).any()
+
+
+def test_gain_and_exploration_are_recorded_and_drawn_once_they_move():
+    lab = Lab(agents("hebbian"))
+    agent = lab.lanes[0].agent
+    agent.learning = False
+    agent.variables["gain"][:2], agent.variables["exploration"][:2] = (3, 4), (0.25, 0.75)
+    lab.advance(20)
+    (frame,) = lab.frames()
+    assert regulated_in(frame) == {"gain": [3, 4], "exploration": [0.25, 0.75]}
+    assert Curve.of(frame).exploration[-1] == 0.5
+    assert (picture([frame], (1280, 720)) == EXPLORING).all(axis=2).any()
+    assert regulated_in(Recording(STORED).frames(20)[0]) == {}
 
 
 def test_the_clock_carries():
