@@ -87,7 +87,8 @@ def _check_synapses(rows: Rows, subject: Subject) -> None:
 
 def _check_types(described: Subject | Event) -> None:
     for field in fields(described):
-        value, declared = getattr(described, field.name), field.type
+        value = getattr(described, field.name)
+        declared: Any = field.type
         if get_origin(declared) is list:
             (kind,) = get_args(declared)
             fits = isinstance(value, list) and all(isinstance(each, kind) for each in value)

@@ -174,7 +174,7 @@ class Watcher:
         plain = {name.removeprefix("tally."): column for name, column in rows.items()}
         if "exploration" in plain:
             motors = plain["exploration"].T[: self.agent.motors.size]
-            plain["exploration"] = sum(motors) / np.float32(len(motors))
+            plain["exploration"] = sum(motors[1:], motors[0]) / len(motors)
         return plain
 
     def _take(self, track: str, rows: Rows) -> None:
