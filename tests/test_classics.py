@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.sparse import csr_matrix
 
 from hebbsim.classics import (
     BoltzmannMachine,
@@ -149,6 +150,8 @@ def test_bad_arrays_are_refused(kind):
         (good - np.inf, "finite"),
         ([["a", "b"]], "numbers"),
         ([[1], [1, 2]], "numbers"),
+        ([[10**400, 1]], "numbers"),
+        (csr_matrix(CORNERS), "toarray"),
     ]:
         with pytest.raises(ParameterError, match=cause):
             model.fit(bad, XOR)
@@ -162,6 +165,8 @@ def test_bad_labels_and_settings_are_refused():
     for labels, cause in [([0, 1], "shape"), ([1] * 4, "classes"), ([0, 1, 1, np.nan], "finite")]:
         with pytest.raises(ParameterError, match=cause):
             Perceptron().fit(CORNERS, labels)
+    with pytest.raises(ParameterError, match="ragged"):
+        Perceptron().fit(CORNERS, [[0], [1, 2], [1], [0]])
     with pytest.raises(ParameterError, match="binary"):
         Hopfield().fit(CORNERS * 2)
     with pytest.raises(ParameterError, match="hidden must be at most"):
@@ -181,6 +186,7 @@ def test_they_work_in_scikit_learns_tools():
     search = GridSearchCV(pipeline, {"multilayer__activation": ["linear", "tanh"]}, cv=2)
     search.fit(np.tile(CORNERS, (20, 1)), XOR * 20)
     assert search.best_params_ == {"multilayer__activation": "tanh"} and search.best_score_ == 1
+    assert Multilayer(8, epochs=1).fit_transform(CORNERS, XOR).shape == (4, 8)
 
 
 def test_the_command_saves_a_picture_and_overwrites_nothing(tmp_path, monkeypatch, capsys):

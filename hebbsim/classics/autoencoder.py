@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hebbsim.classics.descent import Network, squared_error
-from hebbsim.classics.model import Array, Model, as_samples, as_widths
+from hebbsim.classics.model import Array, Encoder, as_samples, as_widths
 from hebbsim.errors import ParameterError
 from hebbsim.layers import ACTIVATIONS
 from hebbsim.parameters import Parameter, whole_number
 
 
 @dataclass(eq=False)
-class StackedAutoencoder(Model):
+class StackedAutoencoder(Encoder):
     """Layers of `hidden` units, trained one after another by backprop, with no labels.
 
     Each layer's input is centred and scaled to a mean square of 1, and Gaussian `noise` is added

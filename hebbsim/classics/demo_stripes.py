@@ -28,7 +28,8 @@ def run(seeds: Sequence[int]) -> Finding:
 
     title = "Each unit sees one 2x2 patch, and all must agree"
     figure, axes = panels(title, "ia;im", height=4.6, height_ratios=[5, 1])
-    rows = {f"{k}\n{np.mean(right[k]):.0%} right": held_out[k][:SHOWN] for k in held_out}
+    verdicts = {kind: "accepted" if kind == "vertical" else "refused" for kind in right}
+    rows = {f"{k}\n{np.mean(right[k]):.0%} {verdicts[k]}": held_out[k][:SHOWN] for k in right}
     draw_tiles(axes["i"], "Images that it was never shown", rows)
     accepting = np.mean([model.accepted_.mean(axis=0) for model in models], axis=0)
     axes["a"].bar(range(16), accepting, color=BLUE)

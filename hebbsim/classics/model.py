@@ -43,7 +43,7 @@ class Model:
         return Tags(
             estimator_type="classifier" if supervised else None,
             target_tags=TargetTags(required=supervised),
-            transformer_tags=TransformerTags() if hasattr(self, "transform") else None,
+            transformer_tags=TransformerTags() if isinstance(self, Encoder) else None,
         )
 
     def _generator(self) -> np.random.Generator:
@@ -78,12 +78,25 @@ class Classifier(Model):
         return float(np.mean(predicted == as_labels(labels, len(predicted))))
 
 
+class Encoder(Model):
+    def fit(self, samples: ArrayLike, labels: Any) -> Self:
+        raise NotImplementedError
+
+    def transform(self, samples: ArrayLike) -> Array:
+        raise NotImplementedError
+
+    def fit_transform(self, samples: ArrayLike, labels: Any = None) -> Array:
+        return self.fit(samples, labels).transform(samples)
+
+
 def as_samples(samples: ArrayLike, axes: int = 1) -> Array:
     """Finite numbers, with `axes` axes for each sample. Small types are kept, to save memory."""
+    if hasattr(samples, "toarray"):  # as scikit-learn's text vectorisers give
+        raise ParameterError("the samples must be a dense array; call .toarray() on them")
     try:
         array = np.asarray(samples)
         array = array if array.dtype.kind in "biuf" else array.astype(object).astype(np.float64)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise ParameterError(f"the samples must be a dense array of numbers: {error}") from None
     if array.ndim != axes + 1 or not array.size:
         wanted = "(samples, features)" if axes == 1 else "(samples, height, width)"
@@ -108,7 +121,10 @@ def as_spins(samples: Array) -> Array:
 
 
 def as_labels(labels: ArrayLike, count: int) -> Array:
-    array = np.asarray(labels)
+    try:
+        array = np.asarray(labels)
+    except ValueError:
+        raise ParameterError(f"the labels must have shape ({count},), and are ragged") from None
     if array.shape != (count,):
         raise ParameterError(f"the labels must have shape ({count},), not {array.shape}")
     if array.dtype.kind == "f" and not np.isfinite(array).all():

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hebbsim.classics.descent import Network, cross_entropy
-from hebbsim.classics.model import Array, Classifier, as_classes, as_samples, as_widths
+from hebbsim.classics.model import Array, Classifier, Encoder, as_classes, as_samples, as_widths
 from hebbsim.layers import ACTIVATIONS
 from hebbsim.parameters import Parameter, whole_number
 
 
 @dataclass(eq=False)
-class Multilayer(Classifier):
+class Multilayer(Classifier, Encoder):
     """A classifier with `hidden` units in each hidden layer, and a softmax on top.
 
     It takes one step down the gradient for each sample, and the step falls evenly from `rate`
