@@ -39,6 +39,7 @@ class BackpropAgent(MultilayerAgent):
 
     family = "backprop"
     Options = ActorCritic
+    equations = ("Δw = step × TD error × z", "z ← γλ z + ∇ log π, by backprop")
 
     def index_ranges(self) -> dict[str, tuple[Any, Any]]:
         return {"policy.choices": (choosing.choices_of(self.motors),) * 2}

@@ -138,6 +138,7 @@ class PPOAgent(SB3Agent):
 
     family = "ppo"
     Options = PPO
+    equations = ("Δw ∝ advantage × ∇ π / old π, clipped", "by backprop, over each rollout")
     algorithm = "stable_baselines3:PPO"
 
     def arguments(self, options: Any) -> dict[str, Any]:
@@ -168,6 +169,7 @@ class SACAgent(SB3Agent):
 
     family = "sac"
     Options = SAC
+    equations = ("Δw ∝ ∇ (Q + α × entropy)", "by backprop, over replayed steps")
     algorithm = "stable_baselines3:SAC"
 
     def arguments(self, options: Any) -> dict[str, Any]:

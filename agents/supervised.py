@@ -31,6 +31,7 @@ class SupervisedAgent(MultilayerAgent):
 
     family = "supervised"
     Options = Imitation
+    equations = ("Δw = −rate × ∇ error², by backprop", "error = command − the reflex's command")
 
     def new_brain(self, env: Env, motors: int) -> Brain:
         reflex = _teacher(env, self.sensors.size, motors)
