@@ -62,7 +62,7 @@ GUESS = {
 SIZE = {"neurons": [16, 64], "layers": 1}
 PPO = TASK | {
     "learning_rate": Log(5e-4, 3e-2),
-    "n_steps": [64, 128, 256],
+    "n_steps": [32, 64, 128, 256],
     "n_epochs": [3, 5, 10],
     "gae_lambda": (0.3, 1.0),
     "clip_range": (0.1, 0.6),
@@ -94,13 +94,13 @@ SEARCHES = {
         guess={"rate": 0.003},
     ),
     "ppo": Search(
-        trials={"moth": 45, "arm": 45},
-        seeds=(1, 3, 6),
+        trials={"moth": 36, "arm": 24},
+        seeds=(1, 3, 5),
         half_life=30,
-        space=PPO | {"batch_size": [64, 256]},
-        guess=GUESS
-        | {"learning_rate": 3e-3, "n_steps": 128, "n_epochs": 10, "batch_size": 64}
-        | {"gae_lambda": 0.9, "clip_range": 0.2, "ent_coef": 0.01, "log_std_init": 0.0},
+        space=PPO | {"batch_size": 128},
+        guess={"learning_rate": 3e-3, "n_steps": 64, "n_epochs": 5}
+        | {"gae_lambda": 0.7, "clip_range": 0.3, "ent_coef": 0.01, "log_std_init": -0.3},
+        like="backprop",
     ),
     "recurrent-ppo": Search(
         trials={"moth": 6, "arm": 6},
