@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from hebbsim.compiled.kernel import Kernel
 from hebbsim.compiled.random import new_stream
-from hebbsim.compiled.record import Record, make_record
+from hebbsim.compiled.record import Record, make_record, memory_of
 from hebbsim.errors import ParameterError, StepError, unknown
 from hebbsim.parameters import Parameters
 
@@ -136,7 +136,6 @@ class BodyEnv(gym.Env[NDArray[np.float32], NDArray[np.float32]]):
                 "ticks": 0,  # counts steps and resets, so an agent can tell if others used the env
             }
         )
-        self._info = body.info
         self._seeded_from: np.random.Generator | None = None
         self._renderer: Any = None
 
@@ -168,12 +167,13 @@ class BodyEnv(gym.Env[NDArray[np.float32], NDArray[np.float32]]):
     ) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
         if self._seeded_from is None:
             raise gym.error.ResetNeeded("call reset() before step()")
-        world = self.world
-        world.action[:] = as_action(action, world.action.shape)
+        commands = self.world.action
+        commands[...] = as_action(action, commands.shape)
         if not self.step_kernel.run():
             raise StepError(f"the action must be finite, not {action}")
         observation, info = self._report()
-        return observation, float(world.reward), bool(world.state.terminated), False, info
+        reward, terminated, _ = self._outputs
+        return observation, reward.item(), terminated.item(), False, info
 
     def render(self) -> Any:
         if self.render_mode is None:
@@ -190,13 +190,20 @@ class BodyEnv(gym.Env[NDArray[np.float32], NDArray[np.float32]]):
 
     def __getstate__(self) -> dict[str, Any]:
         kept = {k: v for k, v in vars(self).items() if not isinstance(v, Kernel)}
+        kept.pop("_outputs", None)
         return kept | {"_renderer": None}
+
+    @cached_property
+    def _outputs(self) -> tuple[Any, Any, list[tuple[str, Any]]]:
+        """The reward, `terminated` and the info as live arrays, which are quicker to read."""
+        world, state = memory_of(self.world), memory_of(self.state)
+        info = [(name, state[name]) for name in self.body.info]
+        return world["reward"], state["terminated"], info
 
     def _report(self) -> tuple[NDArray[np.float32], dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        state = self.world.state
-        info = {name: getattr(state, name).item() for name in self._info}
+        info = {name: value.item() for name, value in self._outputs[2]}
         return self.world.observation.copy(), info
 
 

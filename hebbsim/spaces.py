@@ -90,6 +90,21 @@ class Sensors(Layout):
             values = values.reshape((*batch, -1))
             rows[..., cells] = _one_hot(values, leaf, place) if _is_discrete(leaf) else values
 
+    def reader(self, row: Array) -> Callable[[Any], None]:
+        """`read` into one `row`, with a short cut for a sound observation of a Box."""
+        if not isinstance(self.space, spaces.Box):
+            return partial(self.read, rows=row)
+        shape, dtype, shaped = self.space.shape, self.space.dtype, row.reshape(self.space.shape)
+
+        def read(observation: Any) -> None:
+            plain = type(observation) is np.ndarray
+            if plain and observation.dtype is dtype and observation.shape == shape:
+                shaped[...] = observation
+            else:
+                self.read(observation, row)
+
+        return read
+
     def not_finite(self, rows: Array) -> str:
         """Say which reading is not finite."""
         first = np.flatnonzero(~np.isfinite(rows))[0]
@@ -109,6 +124,17 @@ class Motors(Layout):
         """A new action, or a batch of them if `commands` has two axes."""
         parts = [decode(commands[..., cells]) for decode, cells in self._decoders]
         return _assemble(self.space, iter(parts))
+
+    def decoder(self, command: Array) -> Callable[[], Any]:
+        """`action` for whatever one row, `command`, holds, with short cuts for common spaces."""
+        space = self.space
+        if isinstance(space, spaces.Discrete):
+            actions = list((space.start + np.arange(space.n)).astype(space.dtype))
+            return lambda: actions[command.argmax()]
+        unit = isinstance(space, spaces.Box) and (space.low == -1).all() and (space.high == 1).all()
+        if unit and space.dtype == command.dtype:
+            return command.reshape(space.shape or ()).copy
+        return partial(self.action, command)
 
 
 def as_reward(reward: Any) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 
 from hebbsim import life as stages
 from hebbsim.compiled.kernel import Kernel
-from hebbsim.compiled.record import Record, arrays_of
+from hebbsim.compiled.record import Record, arrays_of, memory_of
 from hebbsim.errors import DivergenceError, StepError
 from hebbsim.life import LARGEST, Brain, act_function, observe_function
 from hebbsim.spaces import Array, Motors, Sensors, as_reward
@@ -24,7 +24,13 @@ class Stepper:
             observe_function(brain.adapt), brain.policy, brain.learner, life
         )
         self.in_python = False
-        self._step = life.step
+        self._step = step = life.step
+        # Looked up once, since finding a record's field takes longer than a small network's step.
+        outcome = ("reward", "terminated", "truncated", "on_target")
+        self._outcome = [memory_of(step)[name] for name in outcome]
+        self._read_current = sensors.reader(step.observation)
+        self._read_next = sensors.reader(step.next_observation)
+        self._action = motors.decoder(step.command)
 
     @cached_property
     def state(self) -> dict[str, Array]:
@@ -39,7 +45,7 @@ class Stepper:
     def perceive(self, observation: Any) -> None:
         """Take `observation` as the one to act on."""
         try:
-            self.sensors.read(observation, self._step.observation)
+            self._read_current(observation)
         except StepError as error:
             self._step.stage = stages.DONE
             raise self.refusal(error) from None
@@ -47,21 +53,21 @@ class Stepper:
     def act(self) -> Any:
         if status := self.act_kernel.run():
             raise self.failure(status)
-        return self.motors.action(self._step.command)
+        return self._action()
 
     def observe(
         self, reward: Any, observation: Any, terminated: Any, truncated: Any, info: Any
     ) -> None:
-        step = self._step
+        reward_cell, terminated_cell, truncated_cell, on_target_cell = self._outcome
         try:
-            step.reward = as_reward(reward)
-            self.sensors.read(observation, step.next_observation)
+            reward_cell[0] = as_reward(reward)
+            self._read_next(observation)
         except StepError as error:
-            step.stage = stages.REFUSED
+            self._step.stage = stages.REFUSED
             raise self.refusal(error) from None
-        step.terminated, step.truncated = bool(terminated), bool(truncated)
+        terminated_cell[0], truncated_cell[0] = bool(terminated), bool(truncated)
         scored = info and "on_target" in info
-        step.on_target = bool(info["on_target"]) if scored else stages.UNSCORED
+        on_target_cell[0] = bool(info["on_target"]) if scored else stages.UNSCORED
         if status := self.learn_from_step():
             raise self.failure(status)
 

@@ -1,5 +1,7 @@
 """The `hebbsim` command. Its modules import the engine only when they run, so help is quick."""
 
+import atexit
+import gc
 import io
 import pkgutil
 import sys
@@ -27,6 +29,10 @@ _UsageError: Any = typer.BadParameter.__base__
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
+    if arguments is None:  # the process is ours
+        # Searching the libraries' objects for garbage, as they load and at exit, takes 0.4 s.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     # `module:Id` may name a module in this folder. Last, so that it shadows nothing.
     if (here := str(Path.cwd())) not in sys.path:

@@ -4,13 +4,14 @@ Left to itself, numba optimises each helper and makes machine code of it, and th
 in every caller up the chain. That is a third of the time that a kernel takes to compile.
 """
 
+import dis
 from collections.abc import Callable
 from typing import Any
 
 import numba
 from numba.core.codegen import JITCodeLibrary, RuntimeLinker
 from numba.core.compiler import Compiler
-from numba.core.errors import UnsupportedError
+from numba.core.errors import TypingError, UnsupportedError
 
 
 def inlined(function: Callable[..., Any], **options: Any) -> Any:
@@ -51,7 +52,22 @@ class _HelperCompiler(Compiler):  # type: ignore[misc]
         state = self.state
         state.flags.no_compile = True
         state.library = _Unfinished(state.targetctx.codegen(), function.__qualname__)
+        try:
+            result = super().compile_extra(function)
+        except TypingError as error:
+            _place_undefined_name(error, function)
+            raise
         # Callers look a helper up by its entry point, which must be a unique built-in.
-        result = super().compile_extra(function)._replace(entry_point=object().__dir__)
+        result = result._replace(entry_point=object().__dir__)
         state.targetctx.insert_user_function(result.entry_point, result.fndesc, [result.library])
         return result
+
+
+def _place_undefined_name(error: Any, function: Any) -> None:
+    """Add the line, which numba leaves out of this one error."""
+    if "File " not in (text := str(error)):
+        for step in dis.get_instructions(function):
+            if step.positions and f"name {step.argval!r} is not defined" in text:
+                file = function.__code__.co_filename
+                error.patch_message(f'{text}\nFile "{file}", line {step.positions.lineno}')
+                return

@@ -172,10 +172,7 @@ def _explain(error: Exception, function: Callable[..., Any]) -> str:
         cause = "compiled steps cannot create arrays, lists or text; declare state instead"
     elif call := re.search(r">>> (.+)", text):
         cause = f"numba has no {call[1]}"
-    places = re.findall(r'File "(.+?)", line (\d+)', text)
-    if cause.startswith("NameError") and (place := getattr(error, "loc", None)):
-        places.insert(0, (place.filename, place.line))  # numba leaves it out of the text
-    for shown, number in places:
+    for shown, number in re.findall(r'File "(.+?)", line (\d+)', text):
         linecache.checkcache(shown)
         code = linecache.getline(shown, int(number)).strip()
         if shown.startswith(GENERATED):

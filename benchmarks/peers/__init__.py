@@ -1,0 +1,1 @@
+"""What `speed.py` measures hebbsim against. Nothing in the package imports these."""
