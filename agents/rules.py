@@ -7,6 +7,7 @@ from hebbsim.parameters import parameter
 
 from .actor_critic import ActorCritic
 from .parts import Rule
+from .regulated import Regulated
 
 
 class ThreeFactor(Rule):
@@ -75,6 +76,7 @@ class Exploratory(ThreeFactor):
 
 
 RULES: dict[str, type[Rule]] = {
+    "regulated": Regulated,
     "actor-critic": ActorCritic,
     "perturbation": Perturbation,
     "classic": Classic,

@@ -10,7 +10,7 @@ from hebbsim.parameters import Parameters, parameter
 
 REWARDS = ("sign", "change", "heat")
 SIGN, CHANGE, HEAT = range(len(REWARDS))
-RULE = "perturbation"
+RULE = "regulated"
 """The one default that all the heat-seeking bodies share."""
 LARGEST = 1e6
 """Lengths and speeds stay below this, so that no square overflows."""
