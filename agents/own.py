@@ -10,6 +10,7 @@ import numpy as np
 
 from hebbsim import checkpoint
 from hebbsim.agent import Agent
+from hebbsim.catalog import Env
 from hebbsim.errors import FileError, HebbsimError, ParameterError
 from hebbsim.files import PathLike
 from hebbsim.parameters import whole_number
@@ -31,6 +32,13 @@ def as_agent(kind: Any) -> type[Agent]:
         missing = ", ".join(sorted(kind.__abstractmethods__))
         raise ParameterError(f"the agent {kind.__name__} must define {missing}")
     return kind if vars(kind).get("family") else type(kind.__name__, (kind,), identity)
+
+
+def around(model: Any, env: Env) -> Agent:
+    """An agent that acts as `model` does, which was trained elsewhere."""
+    members = {"family": type(model).__name__, "learner": staticmethod(lambda **_: model)}
+    agent: Agent = type(type(model).__name__, (OwnAgent,), members)(env)
+    return agent
 
 
 class OwnAgent(HostedAgent):

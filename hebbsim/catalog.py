@@ -6,7 +6,7 @@ import traceback
 import warnings
 from collections.abc import Mapping
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from pathlib import Path
 from pkgutil import resolve_name
@@ -48,17 +48,19 @@ AGENTS = {
 
 def register_body(env_id: str, body: Any, max_episode_steps: int = EPISODE_STEPS) -> None:
     """Register a `BodyEnv` class, or its entry point, with its native vector env."""
-
-    def make_vector(**kwargs: Any) -> Any:
-        body_class = resolve_name(body) if isinstance(body, str) else body
-        return resolve_name("hebbsim.vector:VectorBodyEnv")(body_class, **kwargs)
-
-    gym.register(env_id, body, vector_entry_point=make_vector, max_episode_steps=max_episode_steps)
+    vector = partial(make_vector, body)
+    gym.register(env_id, body, vector_entry_point=vector, max_episode_steps=max_episode_steps)
 
 
 def register_bodies() -> None:
-    for env_id, body in BODIES.values():
-        register_body(env_id, body)
+    for name, (env_id, body) in BODIES.items():
+        vector = f"hebbsim.vector_entries:{name}"
+        gym.register(env_id, body, vector_entry_point=vector, max_episode_steps=EPISODE_STEPS)
+
+
+def make_vector(body: Any, /, **kwargs: Any) -> Any:
+    body_class = resolve_name(body) if isinstance(body, str) else body
+    return resolve_name("hebbsim.vector:VectorBodyEnv")(body_class, **kwargs)
 
 
 def env_id(name: str) -> str:

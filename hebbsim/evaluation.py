@@ -1,7 +1,10 @@
 """Frozen evaluation: fresh episodes with learning and exploration off, beside the agent's life."""
 
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
 
 from hebbsim.agent import EVALUATION, Agent
 from hebbsim.catalog import EPISODE_STEPS, Env
@@ -32,7 +35,7 @@ class Score:
 
 
 def evaluate(
-    agent: Agent,
+    agent: Any,
     make_env: Callable[[], Env] | None = None,
     episodes: int = 10,
     seed: int | None = None,
@@ -42,7 +45,10 @@ def evaluate(
 
     `make_env` defaults to a copy of the agent's env, with the changes now in effect. `seed`
     picks the episodes, and defaults to the agent's, though never to those that it learned on.
+    With a `make_env`, `agent` may be any model that has Stable-Baselines3's `predict`.
     """
+    if not isinstance(agent, Agent):
+        agent = _as_agent(agent, make_env)
     episodes = whole_number("episodes", episodes, 1)
     seed = derive_seed(agent.seed if seed is None else whole_number("seed", seed), EVALUATION)
     if make_env is not None and not callable(make_env):
@@ -68,6 +74,16 @@ def copy_of_env(agent: Agent) -> Env:
         raise ParameterError(f"the agent's env {why}, so it cannot be copied; pass make_env")
     in_effect = stack.changed.in_effect if stack.changed else []
     return with_changes_now(env, in_effect) if in_effect else env
+
+
+def _as_agent(model: Any, make_env: Callable[[], Env] | None) -> Any:
+    if not (hasattr(model, "predict") and callable(make_env)):
+        raise ParameterError(
+            f"to score a {type(model).__name__}, it needs a method predict, and make_env must be "
+            "a function that returns a new env"
+        )
+    with closing(make_env()) as env:
+        return resolve_name("hebbsim.agents.own:around")(model, env)
 
 
 def _check_spaces(agent: Agent, env: Env) -> None:

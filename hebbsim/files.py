@@ -18,6 +18,8 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
     target = Path(path).resolve()
     draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.part")
     try:
+        if target.exists() and not target.is_file():  # a device or a pipe must not be replaced
+            raise OSError("it is not a regular file")
         target.parent.mkdir(parents=True, exist_ok=True)
         file = draft.open("xb")
         try:

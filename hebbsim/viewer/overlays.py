@@ -41,6 +41,8 @@ def draw_help(
     rows = max(len(hints) for _, hints in sections)
     card = Rect(0, 0, (len(sections) * 490 + 40) * unit, (rows * 38 + 104) * unit)
     card.center = surface.get_rect().center
+    veil = paint.canvas(surface.size)
+    paint.stamp(surface, veil, card.center, 0.5)
     paint.box(surface, MUTED, card.inflate(4, 4), 14 * unit)
     paint.box(surface, CARD, card, 12 * unit)
     for column, (title, hints) in enumerate(sections):

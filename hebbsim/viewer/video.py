@@ -148,8 +148,11 @@ def film_recording(
 
 
 def _ffmpeg(arguments: str, folder: str, pictures: Iterable[bytes] = ()) -> None:
-    command = [get_ffmpeg_exe(), "-loglevel", "error", *arguments.split()]
-    with (Path(folder) / "log").open("w+") as log:
+    try:
+        command = [get_ffmpeg_exe(), "-loglevel", "error", *arguments.split()]
+    except RuntimeError as error:  # on a system for which imageio-ffmpeg ships no program
+        raise FileError("films need the program ffmpeg; install it") from error
+    with (Path(folder) / "log").open("w+", errors="replace") as log:
         process = subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE, stderr=log)
         assert process.stdin
         try:
