@@ -1,0 +1,69 @@
+"""The altered bodies of benchmarks/learning.py. Each takes a body's name and a seeded generator."""
+
+from dataclasses import replace
+from functools import cache
+
+import gymnasium as gym
+import numpy as np
+
+from hebbsim import Changed
+from hebbsim.catalog import EPISODE_STEPS, make_env
+
+
+def standard(**constants):
+    return lambda body, _: make_env(body, **constants)
+
+
+def shuffled_sensors(body, generator):
+    env = make_env(body)
+    pairs = [(last, generator.integers(last + 1)) for last in range(env.observation_space.shape[0])]
+    return Changed(env, [f"swap-sensors:{a},{b}" for a, b in pairs if a != b])
+
+
+def reversed_motors(body, _):
+    return Changed(make_env(body), "reverse-motors")
+
+
+def other_shape(body, generator):
+    if body == "moth":
+        return make_env(body, eye_angle=np.radians(generator.uniform(30, 60)))
+    upper_arm, forearm = generator.uniform(0.4, 0.65, 2)
+    return make_env(body, upper_arm=upper_arm, forearm=forearm)
+
+
+def other_strength(body, generator):
+    usual = {"turn_rate": 6.0, "cruise_speed": 0.4} if body == "moth" else {"joint_rate": 1.5}
+    return make_env(body, **{name: usual[name] * generator.uniform(0.75, 1.3) for name in usual})
+
+
+def rescaled(scale, offset, stagger=0.0):
+    """Sensor i reads `scale × (reading + stagger × i) + offset`."""
+
+    @cache
+    def compiled(kind):
+        plain = kind.body.observe
+
+        def observe(params, state, observation):
+            plain(params, state, observation)
+            for index in range(len(observation)):
+                observation[index] = scale * (observation[index] + stagger * index) + offset
+
+        class Rescaled(kind):
+            body = replace(kind.body, observe=observe, sensor_range=(-np.inf, np.inf))
+
+        return Rescaled
+
+    return lambda body, _: gym.wrappers.TimeLimit(
+        compiled(type(make_env(body).unwrapped))(), EPISODE_STEPS
+    )
+
+
+def shuffled_reward(body, generator):
+    """Each reward is drawn from those so far, so it has their statistics and says nothing."""
+    rewards = []
+
+    def any_so_far(reward):
+        rewards.append(reward)
+        return rewards[generator.integers(len(rewards))]
+
+    return gym.wrappers.TransformReward(make_env(body), any_so_far)
