@@ -67,3 +67,25 @@ def test_saving_does_not_replace_what_is_not_a_file(tmp_path):
     with pytest.raises(FileError, match="not a regular file"):
         ReflexAgent(make_moth()).save(pipe)
     assert pipe.is_fifo()
+
+
+def test_read_only_arrays_serve_as_observations_and_actions():
+    def frozen(values):
+        return np.frombuffer(np.float32(values).tobytes(), np.float32)
+
+    env, agent = make_moth(), HebbianAgent(make_moth())
+    action = agent.act(observation := frozen(env.reset(seed=0)[0]))
+    next_observation, reward, *_ = env.step(frozen(action))
+    agent.observe(reward, frozen(next_observation))
+    assert (agent.predict(observation)[0] == agent.predict(observation.copy())[0]).all()
+
+
+def test_with_nowhere_to_keep_compiled_code_a_body_still_steps(tmp_path):
+    (tmp_path / "file").touch()
+    nowhere = {
+        "NUMBA_CACHE_DIR": str(tmp_path / "file" / "cache"),
+        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
+    }
+    script = f"import gymnasium as gym; print(gym.make('hebbsim:{MOTH}').reset(seed=0)[0])"
+    printed = subprocess.check_output([sys.executable, "-c", script], env=os.environ | nowhere)
+    assert printed.decode().strip() == str(make_moth().reset(seed=0)[0])
