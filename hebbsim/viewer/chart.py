@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pygame
@@ -108,8 +109,9 @@ def draw_chart(
     _draw_marks(surface, plot, frames, first, span, unit)
     if alone and (exploration := curves[0].exploration) is not None:
         shares = np.clip(np.nan_to_num(exploration), 0, 1)
-        points = place(curves[0].steps, low + (high - low) * shares).tolist()
-        paint.path(surface, EXPLORING, points, 2 * unit)
+        paint.path(
+            surface, EXPLORING, place(curves[0].steps, low + (high - low) * shares), 2 * unit
+        )
         words = f"exploring {shares[-1]:.0%}"
         paint.text(surface, words, 15 * unit, EXPLORING, bottomleft=(x, area.bottom - 12 * unit))
     for colour, line, curve in reversed(list(zip(AGENTS, lines, curves, strict=False))):
@@ -138,19 +140,15 @@ def _stretches(points: Array) -> list[list[list[float]]]:
 
 def _draw_line(surface: Surface, colour: Colour, points: Array, idle: Array, unit: float) -> None:
     """Thin and faint where it only stands still."""
-    heights = points[:, 1]
-    level = (heights[:-2] == heights[1:-1]) & (heights[1:-1] == heights[2:])
-    # A level stretch is one stroke, since each joint would show as a bead.
-    needless = 1 + np.flatnonzero(level & (idle[1:-1] == idle[2:]))
-    points, idle = np.delete(points, needless, axis=0), np.delete(idle, needless)
-    faint, known = mix(colour, CARD, 0.5), np.isfinite(points[:, 1])
-    joined = np.flatnonzero(known[1:] & known[:-1]).tolist()
-    corners, resting = points.tolist(), idle.tolist()
-    for k in joined:
-        shade, width = (faint, 1) if resting[k + 1] else (colour, 3 * unit)
-        paint.line(surface, shade, corners[k], corners[k + 1], width)
+    known = np.isfinite(points[:, 1])
+    kinds = np.where(known[1:] & known[:-1], idle[1:], -1)  # of each segment; -1 is a gap
+    starts = np.flatnonzero(np.diff(kinds, prepend=-2)).tolist()
+    for start, end in pairwise([*starts, len(kinds)]):
+        if kinds[start] >= 0:
+            shade, width = (mix(colour, CARD, 0.5), 1) if kinds[start] else (colour, 3 * unit)
+            paint.path(surface, shade, points[start : end + 1], width)
     if known[-1]:
-        paint.disc(surface, colour, corners[-1], 5 * unit)
+        paint.disc(surface, colour, points[-1].tolist(), 5 * unit)
 
 
 def _draw_levels(

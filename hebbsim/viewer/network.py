@@ -31,10 +31,11 @@ _INTO_HIDDEN = 0.65
 """Synapses onto hidden neurons are drawn fainter, so that those onto the motors stand out."""
 _FIRING_STEPS = 50
 _HALF_LIT: Colour = (128, 96, 190)
-_PALETTE = np.array(
-    [signed(math.copysign(abs(v) ** 0.55, v), NIGHT) for v in np.linspace(-1, 1, 255)]
+_CELLS, _WIRES = (
+    np.array([signed(math.copysign(abs(v) ** power, v), base) for v in np.linspace(-1, 1, 255)])
+    for power, base in ((0.55, NIGHT), (0.65, CARD))
 )
-"""The colours of the synapses from -127 to 127."""
+"""The colours of the synapses from -127 to 127, in the matrix and as lines."""
 
 
 class NetworkPanel:
@@ -126,7 +127,7 @@ def draw_weights(surface: Surface, area: Rect, frame: Frame, unit: float) -> Non
 
 
 def _draw_matrix(surface: Surface, area: Rect, frame: Frame) -> None:
-    cells = paint.picture(_PALETTE[frame.synapses["synapses"][0].astype(int) + 127])
+    cells = paint.picture(_CELLS[frame.synapses["synapses"][0].astype(int) + 127])
     surface.blit(pygame.transform.scale(cells, (max(area.w, 1), max(area.h, 1))), area)
 
 
@@ -206,11 +207,13 @@ def _draw_wires(
     for sensor in range(len(sensors)):
         cells = weights[: len(feeds)][np.equal(feeds, sensor)]
         rows.append(cells[np.abs(cells).argmax(axis=0), np.arange(count)])
-    shares = np.vstack([*rows, weights[len(feeds) :]]) / 127
+    shares = np.vstack([*rows, weights[len(feeds) :]])
+    shares /= max(np.abs(shares).max(), 1)
     starts = [*sensors, *neurons]
-    for index in np.argsort(np.abs(shares), axis=None, kind="stable")[-_MOST_LINES:].tolist():
-        pre, post = divmod(index, count)
-        share, start, end = float(shares[pre, post]), starts[pre], neurons[post]
-        if start and end and start is not end and share:
-            width = min(layer.size) / 42 * abs(share) ** 2.5
-            paint.line(layer, signed(math.copysign(abs(share) ** 0.65, share)), start, end, width)
+    strongest = np.argsort(np.abs(shares), axis=None, kind="stable")[-_MOST_LINES:]
+    pairs = (divmod(index, count) for index in strongest[shares.flat[strongest] != 0].tolist())
+    drawn = [(i, j) for i, j in pairs if starts[i] and neurons[j] and starts[i] is not neurons[j]]
+    pre, post = np.array(drawn, int).reshape(-1, 2).T
+    colours = _WIRES[np.rint(127 * shares[pre, post]).astype(int) + 127].tolist()
+    widths = min(layer.size) / 42 * np.abs(shares[pre, post]) ** 2.5
+    paint.lines(layer, colours, [starts[i] for i in pre], [neurons[j] for j in post], widths)

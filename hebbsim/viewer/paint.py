@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from importlib.util import find_spec
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ import pygame
 from numpy.typing import NDArray
 from pygame import Rect, Surface
 
-from hebbsim.viewer.theme import TEXT, Colour, mix
+from hebbsim.viewer.theme import TEXT, Colour
 
 Array = NDArray[Any]
 Point = Sequence[float]
@@ -62,7 +61,8 @@ def halo(radius: int, colour: Colour) -> Surface:
 
 
 def stamp(surface: Surface, image: Surface, centre: Point, opacity: float = 1.0) -> None:
-    image.set_alpha(round(255 * min(max(opacity, 0.0), 1.0)))
+    solid = opacity >= 1 and not image.get_masks()[3]  # then it is copied, which is far faster
+    image.set_alpha(None if solid else round(255 * min(max(opacity, 0.0), 1.0)))
     surface.blit(image, (round(centre[0] - image.width / 2), round(centre[1] - image.height / 2)))
 
 
@@ -70,18 +70,33 @@ def line(surface: Surface, colour: Colour, start: Point, end: Point, width: floa
     pygame.draw.aaline(surface, colour, start, end, max(1, round(width)))
 
 
-def path(surface: Surface, colour: Colour, points: Sequence[Point], width: float = 1) -> None:
-    for start, end in pairwise(points):
-        line(surface, colour, start, end, width)
+def path(surface: Surface, colour: Colour, points: Any, width: float = 1) -> None:
+    """A solid core, with smooth lines along its four sides. Its joints show no seam."""
+    corners, reach = np.asarray(points, float), max(width - 1, 0) / 2
+    if len(corners) < 2:
+        return
+    if width > 2:
+        pygame.draw.lines(surface, colour, False, np.rint(corners).tolist(), round(width) - 1)
+    for offset in ((reach, 0), (-reach, 0), (0, reach), (0, -reach)) if reach else [(0, 0)]:
+        pygame.draw.aalines(surface, colour, False, (corners + offset).tolist())
 
 
 def trail(surface: Surface, colour: Colour, points: Sequence[Point], width: float) -> None:
     """A path that fades and thins toward its first point."""
-    bounds = surface.get_rect()
-    under = [surface.get_at(point) if bounds.collidepoint(point) else colour for point in points]
-    for index, (start, end) in enumerate(pairwise(points)):
-        age = (index + 1) / len(points)
-        line(surface, mix(under[index], colour, age), start, end, width * (0.4 + 0.6 * age))
+    if len(points) < 2:
+        return
+    x, y = np.clip(points[:-1], 0, (surface.width - 1, surface.height - 1)).astype(int).T
+    under = pygame.surfarray.pixels3d(surface)[x, y].astype(float)
+    ages = np.arange(1, len(points)) / len(points)
+    shades = (under + (colour - under) * ages[:, None]).astype(int).tolist()
+    lines(surface, shades, points[:-1], points[1:], width * (0.4 + 0.6 * ages))
+
+
+def lines(surface: Surface, colours: Any, starts: Any, ends: Any, widths: Array) -> None:
+    """Many lines, each with its own colour and width."""
+    pixels = np.maximum(np.rint(widths), 1).astype(int).tolist()
+    for each in zip(colours, starts, ends, pixels, strict=True):
+        pygame.draw.aaline(surface, *each)
 
 
 def disc(surface: Surface, colour: Colour, centre: Point, radius: float, width: float = 0) -> None:
