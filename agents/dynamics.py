@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from hebbsim.compiled.memory import scratch_like
 from hebbsim.compiled.random import jitter
 from hebbsim.compiled.record import Record
 from hebbsim.compiled.sources import single_precision
-from hebbsim.compiled.view import view
+from hebbsim.compiled.view import plain_view, view
 
 from . import senses
 from .choosing import CONTINUOUS, WITHIN
@@ -34,10 +35,12 @@ def _step_neurons(network: Record, now: Record, motors: int, key: Any, exploring
     feedback, readout = np.float32(fixed.feedback), np.float32(fixed.readout)
     for post in range(neurons):
         now.inputs[cells + post] = feedback * now.rates[post]
+    for post in range(neurons):
+        _wander(network, now, post, key)
     # The motors come along in this pass, which keeps its loops whole, but do not yet move.
     _sum_inputs(network.weights, now.inputs, now.drive, neurons)
     for post in range(neurons):
-        _fire(network, now, post, key, exploring, view(network, post).hidden)
+        _fire(network, now, post, exploring, view(network, post).hidden)
     if fixed.sparse:
         _sparsen(network, now, motors)
     for pre in range(cells + motors):
@@ -46,35 +49,40 @@ def _step_neurons(network: Record, now: Record, motors: int, key: Any, exploring
         now.motor_inputs[cells + post] = readout * now.rates[post]
     _sum_inputs(network.weights, now.motor_inputs, now.drive, motors)
     for motor in range(motors):
-        _fire(network, now, motor, key, exploring, 1.0)
+        _fire(network, now, motor, exploring, 1.0)
     for motor in range(motors):
         if fixed.choices[motor] != CONTINUOUS and fixed.choices[motor] != WITHIN:
             _choose(network, now, motor, motor + fixed.choices[motor], key, exploring)
 
 
 def _sum_inputs(weights: Any, inputs: Any, drive: Any, neurons: int) -> None:
-    for post in range(neurons):
-        drive[post] = 0.0
+    sums = scratch_like(drive)  # it overlaps nothing, so it can stay in registers
     # Four rows at a time spare three loads and stores of the sum.
     whole = len(inputs) - len(inputs) % 4
     for pre in range(0, whole, 4):
         a, b, c, d = inputs[pre], inputs[pre + 1], inputs[pre + 2], inputs[pre + 3]
         for post in range(neurons):
-            drive[post] += (a * weights[pre, post] + b * weights[pre + 1, post]) + (
+            sums[post] += (a * weights[pre, post] + b * weights[pre + 1, post]) + (
                 c * weights[pre + 2, post] + d * weights[pre + 3, post]
             )
     for pre in range(whole, len(inputs)):
         a = inputs[pre]
         for post in range(neurons):
-            drive[post] += a * weights[pre, post]
+            sums[post] += a * weights[pre, post]
+    for post in range(neurons):
+        drive[post] = sums[post]
 
 
-def _fire(network: Record, activity: Record, post: int, key: Any, exploring: Any, due: Any) -> None:
-    """Work out one neuron's rate. Its potential and its noise move on only if `due` is 1."""
-    neuron, now, fixed = view(network, post), view(activity, post), view(network.constants, post)
-    now.potential += due * fixed.leak * (now.drive - now.potential)
-    wander = fixed.persistence * now.wander + fixed.renewal * jitter(key, post)
-    now.wander = wander if due else now.wander
+def _wander(network: Record, activity: Record, post: int, key: Any) -> None:
+    now, fixed = plain_view(activity, post), view(network.constants, post)
+    now.wander = fixed.persistence * now.wander + fixed.renewal * jitter(key, post)
+
+
+def _fire(network: Record, activity: Record, post: int, exploring: Any, due: Any) -> None:
+    """Work out one neuron's rate. Its potential moves on only if `due` is 1."""
+    neuron, fixed = view(network, post), view(network.constants, post)
+    now = plain_view(activity, post)  # only the potential can decay
+    view(activity, post).potential += due * fixed.leak * (now.drive - now.potential)
     size = exploring * neuron.alive * fixed.noise_size * neuron.exploration
     now.noise = size * now.wander
     now.level = neuron.gain * now.potential + neuron.bias
@@ -108,9 +116,10 @@ def _sparsen(network: Record, now: Record, motors: int) -> None:
     mean = total / count
     spread = math.sqrt(max(squares / count - mean * mean, 0.0))
     threshold = mean + np.float32(network.constants.sparse_threshold) * spread
+    for post in range(motors, len(rates)):  # apart from the sums, which cannot vectorise
+        plain_view(now, post).rates = alive[post] * max(rates[post] - threshold, 0.0)
     squares, highest = 1e-30, 1e-15
     for post in range(motors, len(rates)):
-        rates[post] = alive[post] * max(rates[post] - threshold, 0.0)
         squares += rates[post] * rates[post]
         highest = max(highest, rates[post])
     to_unit_length, to_firing = 1.0 / math.sqrt(squares), 1.0 / highest

@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from hebbsim.compiled.kernel import GENERATED
+from hebbsim.compiled.memory import scratch_like
 from hebbsim.compiled.record import Record, make_record
 from hebbsim.compiled.sources import single_precision
-from hebbsim.compiled.view import view
+from hebbsim.compiled.view import plain_view, view
 from hebbsim.life import LARGEST
 
 from . import diagnosis, senses
@@ -46,7 +47,7 @@ def pool(network, learner, activity, reward, terminated, dt):
 
 @single_precision
 def adjust(network, learner, activity, reward, modulator, terminated, dt):
-    sound = True
+    sound, sizes = True, scratch_like(activity.rates)
     for j in range(len(activity.rates)):
         {neuron_inputs}
         {neuron}
@@ -58,19 +59,49 @@ def adjust(network, learner, activity, reward, modulator, terminated, dt):
         neuron.gain += neuron.alive * gain_change
         neuron.exploration += neuron.alive * exploration_change
         sound &= abs(neuron.bias) + abs(neuron.gain) + abs(neuron.exploration) < LARGEST
-    for i in range(len(activity.inputs)):
-        to_hidden, to_motor = activity.inputs[i], activity.motor_inputs[i]
-        for j in range(len(activity.rates)):
-            {neuron_inputs}
-            synapse, pre = view(network, i, j), to_hidden if hidden else to_motor
-            weight, eligibility = synapse.weights, pre * post
-            {eligibility}
-            change = 0.0
-            {synapse}
-            weight += {exists} * change
-            synapse.weights = weight
-            sound &= abs(weight) < LARGEST
+    rows, neurons = network.weights.shape
+    whole, state = rows - rows % 4, (network, learner, activity, reward, modulator, terminated, dt)
+    # Four rows at a time share all that depends on the neuron alone.
+    for i in range(0, whole, 4):
+        a, b = row(activity, i), row(activity, i + 1)
+        c, d = row(activity, i + 2), row(activity, i + 3)
+        for j in range(neurons):
+            size = change_synapse(*state, *a, j) + change_synapse(*state, *b, j)
+            sizes[j] += size + (change_synapse(*state, *c, j) + change_synapse(*state, *d, j))
+    for i in range(whole, rows):
+        a = row(activity, i)
+        for j in range(neurons):
+            sizes[j] += change_synapse(*state, *a, j)
+    # A view stores a tiny value as 0. Each row's turn comes often enough to keep denormals rare.
+    for i in range(learner.habits.steps % 16, rows, 16):
+        for j in range(neurons):
+            {flush}
+    # Summing the weights' sizes is quicker than testing each, and a small sum clears them all.
+    cleared = True
+    for j in range(neurons):
+        cleared &= sizes[j] < LARGEST
+    for i in range(0 if cleared else rows):
+        for j in range(neurons):
+            sound &= abs(view(network, i, j).weights) < LARGEST
     return sound
+
+
+def row(activity, i):
+    return activity.inputs[i], activity.motor_inputs[i], i
+
+
+def change_synapse(
+    network, learner, activity, reward, modulator, terminated, dt, to_hidden, to_motor, i, j
+):
+    {neuron_inputs}
+    synapse, pre = plain_view(network, i, j), to_hidden if hidden else to_motor
+    weight, eligibility = synapse.weights, pre * post
+    {eligibility}
+    change = -0.0
+    {synapse}
+    weight += {exists} * change
+    synapse.weights = weight
+    return abs(weight)
 """
 _NEURON_INPUTS = [
     "neuron, now = view(network, j), view(activity, j)",
@@ -78,17 +109,17 @@ _NEURON_INPUTS = [
     "potential, slope, hidden = now.potential, now.slope, neuron.hidden",
     "gain, bias, exploration = neuron.gain, neuron.bias, neuron.exploration",
 ]
-# How each method's result is used, and the place from which it sees its part's state.
+# How each method's result is used (times 1, so that None is an error), and how it sees its part.
 _CALLS = {
-    "pool": ("{}", ", j"),
-    "modulator": ("modulator = float64({} + 0.0)", ""),
-    "step": ("{}", ""),
-    "neuron": ("{}", ", j"),
-    "bias_change": ("bias_change += float32({} + 0.0)", ", j"),
-    "gain_change": ("gain_change += float32({} + 0.0)", ", j"),
-    "exploration_change": ("exploration_change += float32({} + 0.0)", ", j"),
-    "eligibility": ("eligibility = float32({} + 0.0)", ", i, j"),
-    "synapse": ("change += float32({} + 0.0)", ", i, j"),
+    "pool": ("{}", "view({}, j)"),
+    "modulator": ("modulator = float64({} * 1.0)", "view({})"),
+    "step": ("{}", "view({})"),
+    "neuron": ("{}", "view({}, j)"),
+    "bias_change": ("bias_change += float32({} * 1.0)", "view({}, j)"),
+    "gain_change": ("gain_change += float32({} * 1.0)", "view({}, j)"),
+    "exploration_change": ("exploration_change += float32({} * 1.0)", "view({}, j)"),
+    "eligibility": ("eligibility = float32({} * 1.0)", "plain_view({}, i, j)"),
+    "synapse": ("change += float32({} * 1.0)", "plain_view({}, i, j)"),
 }
 
 
@@ -121,22 +152,27 @@ def adapt_function(parts: Mapping[str, Part], masked: bool) -> Callable[..., boo
         "note_habits": diagnosis.note_habits,
         "single_precision": single_precision,
         "view": view,
+        "plain_view": plain_view,
+        "scratch_like": scratch_like,
     }
     blocks: dict[str, list[str]] = {name: [] for name in (*_CALLS, "start_afresh")}
-    blames = {}
+    blames, by_synapse = {}, [("network", "weights")]
     for role, part in parts.items():
         for name, state in part.states.items():
+            if state.axes == 2:
+                by_synapse.append((f"learner.{role}", name))
             if not state.lasting:
                 target = f"learner.{role}.{name}{'[:]' * bool(state.axes)}"
                 blocks["start_afresh"].append(f"{target} = {role}_{name}_start")
                 namespace[f"{role}_{name}_start"] = state.start
         for method, (function, inputs) in part.methods().items():
             use, place = _CALLS[method]
-            arguments = ", ".join([f"view(learner.{role}{place})", *inputs])
+            arguments = ", ".join([place.format(f"learner.{role}"), *inputs])
             line = use.format(f"{role}_{method}({arguments})")
             blocks[method].append(line)
             blames[line] = f"{location(function)}: {method}() must return one number"
             namespace[f"{role}_{method}"] = function
+    blocks["flush"] = [f"view({owner}, i, j).{name} *= 1.0" for owner, name in by_synapse]
     blocks["neuron_inputs"] = _NEURON_INPUTS
     blocks["exists"] = ["neuron.alive * synapse.present" if masked else "neuron.alive"]
     _execute(_fill(_TEMPLATE, blocks), blames, namespace)

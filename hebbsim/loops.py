@@ -38,7 +38,8 @@ class GymLoop:
         stepper, env, life = self._stepper, self._env, self._stepper.life
         deadline = perf_counter() + seconds
         over, lived = life.episode_over, 0 if primed else int(life.episode_steps)
-        current, seen = life.step.observation, life.observation
+        current, seen = life.step.observation.data, life.observation.data  # quicker than arrays
+        act, step, observe, probed = stepper.act, env.step, stepper.observe, len(taps)
         for _ in range(steps):
             if primed:
                 primed = False
@@ -49,16 +50,16 @@ class GymLoop:
                 lived = 0
             else:
                 return
-            action = stepper.act()
+            action = act()
             try:
-                observation, reward, terminated, truncated, info = env.step(action)
+                observation, reward, terminated, truncated, info = step(action)
             except StepError as error:
                 raise stepper.refusal(error) from error
             lived += 1
             truncated = truncated or lived >= self._step_limit
-            stepper.observe(reward, observation, terminated, truncated, info)
+            observe(reward, observation, terminated, truncated, info)
             over = terminated or truncated
-            if len(taps):
+            if probed:
                 take_samples(taps, life.steps)
             if perf_counter() > deadline:
                 return

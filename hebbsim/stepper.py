@@ -27,7 +27,7 @@ class Stepper:
         self._step = step = life.step
         # Looked up once, since finding a record's field takes longer than a small network's step.
         outcome = ("reward", "terminated", "truncated", "on_target")
-        self._outcome = [memory_of(step)[name] for name in outcome]
+        self._outcome: list[Any] = [memory_of(step)[name].data for name in outcome]
         self._read_current = sensors.reader(step.observation)
         self._read_next = sensors.reader(step.next_observation)
         self._action = motors.decoder(step.command)

@@ -1,15 +1,23 @@
 """The pieces under every compiled step."""
 
+import re
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+from gymnasium import spaces
+from hebbsim.agents import HebbianAgent
+from hypothesis import given
+from hypothesis import strategies as st
 
+from hebbsim.catalog import make_env
 from hebbsim.compiled.kernel import Kernel
+from hebbsim.compiled.random import jitter
 from hebbsim.compiled.record import arrays_of, make_record
 from hebbsim.compiled.view import view
-from hebbsim.errors import CompileError
+from hebbsim.errors import CompileError, DivergenceError
+from hebbsim.spaces import Motors, Sensors
 
 
 def test_an_empty_nested_record_compiles_and_stores_nothing():
@@ -68,3 +76,72 @@ print(*(code.from_disk for code in kernel._compiled.values()))
     for _ in range(2):
         from_disk = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert set(from_disk) == {"True"}
+
+
+@pytest.mark.parametrize("settings", [{}, {"rule": "perturbation"}])
+def test_no_weight_is_stored_but_in_a_vector(settings):
+    code = HebbianAgent(make_env("moth"), **settings).stepper.observe_kernel.code.llvm
+    (field,) = re.findall(r'^(!\d+) = !\{!"weights"', code, re.MULTILINE)
+    (tag,) = re.findall(rf"^(!\d+) = !\{{{field}, {field},", code, re.MULTILINE)
+    stored = re.findall(rf"store (<\d+ x float>|float) .*!tbaa {tag}\b", code)
+    assert stored and "float" not in stored
+
+
+def test_weights_that_have_faded_become_zero_and_not_denormal():
+    agent = HebbianAgent(make_env("moth")).learn(1)
+    agent.weights[:] = 1e-35
+    agent.network.alive = 0  # so that nothing else changes them
+    assert not agent.learn(16).weights.any()
+
+
+@pytest.mark.parametrize("row", [0, 1, 2, 3, -1])
+def test_a_runaway_weight_is_found_in_any_row(row):
+    agent = HebbianAgent(make_env("moth"), rule="perturbation")
+    agent.act(agent.env.reset(seed=0)[0])
+    agent.weights[row, 5] = 1e20
+    with pytest.raises(DivergenceError, match=rf"step 1: weights\[{row % len(agent.weights)}, 5\]"):
+        agent.observe(0.0, np.zeros(2, np.float32))
+
+
+def draw_jitters(keys, jitters):
+    for index in range(len(jitters)):
+        jitters[index] = jitter(keys[0], index)
+
+
+@given(st.integers(0, 2**64 - 1))
+def test_jitter_is_the_same_compiled_as_in_python(key):
+    keys, compiled, plain = np.array([key], np.uint64), *np.zeros((2, 40), np.float32)
+    Kernel(draw_jitters, keys, compiled).run()
+    with np.errstate(over="ignore"):
+        draw_jitters(keys, plain)
+    assert compiled.tolist() == plain.tolist()
+    assert len(set(compiled)) == len(compiled)
+
+
+@given(
+    st.sampled_from([(), (3,), (2, 2)]).flatmap(
+        lambda shape: st.builds(
+            spaces.Box,
+            st.sampled_from([-1, 0]),
+            st.just(1),
+            st.just(shape),
+            st.sampled_from([np.float32, np.float64, np.int8]),
+        )
+    )
+    | st.builds(spaces.Discrete, st.integers(1, 5), start=st.integers(-3, 3)),
+    st.integers(0, 2**31),
+)
+def test_the_short_cuts_read_and_act_as_the_long_way_does(space, seed):
+    sensors, motors = Sensors(space), Motors(space)
+    space.seed(seed)
+    observation, (short, long) = space.sample(), np.zeros((2, sensors.size))
+    sensors.reader(short)(observation)
+    sensors.read(observation, long)
+    assert short.tolist() == long.tolist()
+
+    command = np.zeros(motors.size, np.float32)
+    decode = motors.decoder(command)
+    command[:] = np.random.default_rng(seed).uniform(-1, 1, motors.size)
+    action, expected = decode(), motors.action(command)
+    command[:] = 0  # the next step must not overwrite the action
+    np.testing.assert_array_equal(action, expected, strict=True)

@@ -73,8 +73,8 @@ class _Kind(NamedTuple):
 
     type: Any
     label: str
-    passed: str
-    callee: Any = None
+    convert: Callable[[str], Any] | None = None
+    """Makes, for the argument of this name, the intrinsic that it passes through."""
 
 
 class Code:
@@ -84,11 +84,16 @@ class Code:
         (result,) = dispatcher.overloads.values()
         link_environments(result)
         self.from_disk = bool(dispatcher.stats.cache_hits)
-        self._dispatcher = dispatcher  # which keeps the code alive
+        self._dispatcher, self._library = dispatcher, result.library  # they keep the code alive
         self.entry: Callable[..., Any] = result.entry_point
         self.address: int = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
         callee = numba.types.FunctionType(result.signature)
-        self.kind = _Kind(numba.types.intp, callee.name, "function_at_{0}({0})", callee)
+        self.kind = _Kind(numba.types.intp, callee.name, lambda _: _function_at(callee))
+
+    @property
+    def llvm(self) -> str:
+        """The optimised code as text, in which to see whether a loop has vectorised."""
+        return str(self._library._get_module_for_linking())
 
 
 def _kind(argument: Any) -> _Kind:
@@ -102,7 +107,7 @@ def _kind(argument: Any) -> _Kind:
 def _array_kind(dtype: Any, axes: int, record: bool) -> _Kind:
     """Remembered, because numba takes a millisecond to type a nested record."""
     array = numba.types.Array(numba.from_dtype(dtype), axes, "C")
-    return _Kind(array, array.name + " record" * record, "{0}[0]" if record else "{0}")
+    return _Kind(array, array.name + " record" * record, _record_in if record else None)
 
 
 def _value(argument: Any) -> Any:
@@ -118,14 +123,13 @@ def _compile(function: Callable[..., Any], kinds: list[_Kind], key: str) -> Code
     the name, an edit anywhere misses the cache, and no two signatures share a cache file.
     """
     named = {f"a{index}": kind for index, kind in enumerate(kinds)}
-    passed = [kind.passed.format(name) for name, kind in named.items()]
+    converters = {
+        f"from_{name}": kind.convert(name) for name, kind in named.items() if kind.convert
+    }
+    passed = [f"from_{name}({name})" if kind.convert else name for name, kind in named.items()]
     entry = f"{function.__name__}_{key}"
     source = f"def {entry}({', '.join(named)}): return function({', '.join(passed)})"
-    namespace = {"__name__": __name__, "function": to_numba(function)} | {
-        f"function_at_{name}": _function_at(kind.callee)
-        for name, kind in named.items()
-        if kind.callee
-    }
+    namespace = {"__name__": __name__, "function": to_numba(function)} | converters
     exec(compile(source, __file__, "exec"), namespace)
     options = {"nogil": True, "no_cfunc_wrapper": True, **OPTIONS}
     try:
@@ -135,6 +139,26 @@ def _compile(function: Callable[..., Any], kinds: list[_Kind], key: str) -> Code
     with _garbage_left_alone():
         dispatcher.compile(tuple(kind.type for kind in kinds))
     return Code(dispatcher)
+
+
+def _record_in(name: str) -> Any:
+    """Takes the record out of the argument `name`, and tells LLVM that all of it may be read.
+
+    Otherwise a field that a loop reads under an `if` can keep that loop from vectorising.
+    """
+
+    def record_in(_: Any, memory: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            position = context.data_model_manager[memory].get_field_position("data")
+            (data,) = (
+                each for each in builder.function.args if each.name == f"arg.{name}.{position}"
+            )
+            data.attributes.dereferenceable, data.attributes.align = memory.dtype.size, 8
+            return data
+
+        return memory.dtype(memory), generate
+
+    return intrinsic(record_in)
 
 
 def _function_at(callee: Any) -> Any:

@@ -1,8 +1,9 @@
-"""Copying and clearing memory in compiled code, which numba does slowly or not at all."""
+"""Copying, clearing and borrowing memory in compiled code, which numba does slowly or never."""
 
 import ctypes
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -39,6 +40,21 @@ def _clear_record(_: Any, record: Any) -> Any:
     return types.void(record), generate
 
 
+def _scratch_like(_: Any, array: Any) -> Any:
+    """Zeros on the stack, in the shape of a record's array. They last until the caller returns."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        item = context.get_data_type(array.dtype)
+        data = cgutils.alloca_once(builder, item, size=array.nitems)
+        data.align = 64
+        cgutils.memset(builder, data, cgutils.intp_t(array.nitems * array.size), 0)
+        scratch = context.make_array(array)(context, builder, values[0])
+        scratch.data = data
+        return scratch._getvalue()
+
+    return (array(array), generate) if isinstance(array, types.NestedArray) else None
+
+
 def _copy_bytes_python(target: int, source: int, size: int) -> None:
     ctypes.memmove(int(target), int(source), int(size))
 
@@ -53,4 +69,5 @@ def _copy_bytes(_: Any, target: Any, source: Any, size: Any) -> Any:
 
 copy_record = Primitive(_copy_record_python, intrinsic(_copy_record))
 clear_record = Primitive(_clear_record_python, intrinsic(_clear_record))
+scratch_like = Primitive(np.zeros_like, intrinsic(_scratch_like))
 copy_bytes = Primitive(_copy_bytes_python, intrinsic(_copy_bytes))

@@ -4,7 +4,11 @@ import math
 from typing import Any
 
 import numpy as np
+from numba import types
+from numba.extending import intrinsic
 from numpy.typing import NDArray
+
+from hebbsim.compiled.sources import Primitive
 
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
@@ -43,13 +47,29 @@ def normal_pair(stream: Any) -> tuple[float, float]:
             return x * scale, y * scale
 
 
+def _multiply_add_python(value: Any, factor: Any, offset: Any) -> Any:
+    return np.uint32(value) * np.uint32(factor) + np.uint32(offset)
+
+
+def _multiply_add_compiled(_: Any, value: Any, factor: Any, offset: Any) -> Any:
+    """In 32 bits. numba would widen it to 64, and a vector would hold half as many."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.add(builder.mul(values[0], values[1]), values[2])
+
+    return types.uint32(types.uint32, types.uint32, types.uint32), generate
+
+
+_multiply_add = Primitive(_multiply_add_python, intrinsic(_multiply_add_compiled))
+
+
 def jitter(key: Any, index: Any) -> Any:
     """A float32, uniform in [-1, 1), for each `index` under one `key`.
 
     It is a 32-bit hash with no state, so a loop over neurons that calls it still vectorises.
     """
-    z = np.uint32(np.uint32(key) + np.uint32(index) * np.uint32(0x9E3779B9))
-    z = np.uint32((z ^ (z >> np.uint32(16))) * np.uint32(0x85EBCA6B))
+    z = _multiply_add(index, 0x9E3779B9, key)
+    z = _multiply_add(z ^ (z >> np.uint32(16)), 0x85EBCA6B, 0)
     z = np.uint32(z ^ np.uint32(key >> np.uint64(32)))
-    z = np.uint32((z ^ (z >> np.uint32(13))) * np.uint32(0xC2B2AE35))
+    z = _multiply_add(z ^ (z >> np.uint32(13)), 0xC2B2AE35, 0)
     return np.float32(np.int32(z ^ (z >> np.uint32(16)))) * np.float32(2.0**-31)

@@ -3,6 +3,9 @@
 `view(record)` reaches the numbers, `view(record, post)` the arrays with one value a neuron too,
 and `view(record, pre, post)` those with one a synapse as well. At a neuron or a synapse every
 float reads as float32.
+
+A decaying value would end among the denormal numbers, which slow some processors 100-fold, so a
+view stores a tiny value as 0. `plain_view` spares that work, where the caller sees to it.
 """
 
 from typing import Any
@@ -26,13 +29,14 @@ from hebbsim.compiled.record import Record, arrays_of
 from hebbsim.compiled.sources import Primitive
 from hebbsim.errors import unknown
 
-# A decaying trace would end among the denormal numbers, which slow some processors 100-fold.
 _FLUSHED_BELOW = 1e-30
 _SCOPES = ("step", "neuron", "synapse")
 
 
 class View:
     """The view in plain Python, as a debugger shows it."""
+
+    _flushed_below = _FLUSHED_BELOW
 
     def __init__(self, record: Record, *place: int) -> None:
         vars(self).update(_record=record, _place=place)
@@ -44,7 +48,7 @@ class View:
 
     def __setattr__(self, name: str, value: Any) -> None:
         if index := self._index(name):
-            getattr(self._record, name)[index] = 0 if abs(value) < _FLUSHED_BELOW else value
+            getattr(self._record, name)[index] = 0 if abs(value) < self._flushed_below else value
         else:
             setattr(self._record, name, value)
 
@@ -60,18 +64,22 @@ class View:
         return tuple(self._place[len(self._place) - rank :])
 
 
+class _PlainView(View):
+    _flushed_below = 0.0
+
+
 def _out_of_reach(name: str, rank: int, depth: int) -> str:
     return f"{name} has one value a {_SCOPES[rank]}, and this method runs once a {_SCOPES[depth]}"
 
 
 class _ViewType(types.Type):  # type: ignore[misc]
-    def __init__(self, record: Any, depth: int) -> None:
-        self.record, self.depth = record, depth
-        super().__init__(f"View{depth}({record.name})")
+    def __init__(self, record: Any, depth: int, flushing: bool) -> None:
+        self.record, self.depth, self.flushing = record, depth, flushing
+        super().__init__(f"{'' if flushing else 'Plain'}View{depth}({record.name})")
 
     @property
     def mangling_args(self) -> Any:
-        return "View", (self.record, self.depth)
+        return "View", (self.record, self.depth, int(self.flushing))
 
     def stored(self, name: str) -> tuple[Any, tuple[int, ...]]:
         """The type and shape in which a field is kept."""
@@ -102,15 +110,21 @@ class _ViewAttributes(AttributeTemplate):  # type: ignore[misc]
 
 
 def _make_view(_: Any, record: Any, *place: Any) -> Any:
-    kind = _ViewType(record, len(place))
+    return _making(_ViewType(record, len(place), flushing=True))
 
+
+def _make_plain_view(_: Any, record: Any, *place: Any) -> Any:
+    return _making(_ViewType(record, len(place), flushing=False))
+
+
+def _making(kind: _ViewType) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         made = cgutils.create_struct_proxy(kind)(context, builder)
         indices = [cgutils.intp_t(0)] * 2 + cgutils.unpack_tuple(builder, values[1])
         made.record, made.pre, made.post = values[0], indices[-2], indices[-1]
         return made._getvalue()
 
-    return kind(record, types.StarArgTuple([types.intp] * len(place))), generate
+    return kind(kind.record, types.StarArgTuple([types.intp] * kind.depth)), generate
 
 
 def _address(context: Any, builder: Any, kind: _ViewType, value: Any, name: str) -> Any:
@@ -143,7 +157,7 @@ def _store(context: Any, builder: Any, signature: Any, values: Any, name: str) -
     kind, given = signature.args
     dtype, shape = kind.stored(name)
     value = context.cast(builder, values[1], given, dtype)
-    if shape:
+    if shape and kind.flushing:
         size = context.get_function(abs, dtype(dtype))(builder, [value])
         tiny = builder.fcmp_ordered("<", size, value.type(_FLUSHED_BELOW))
         value = builder.select(tiny, value.type(0), value)
@@ -158,3 +172,4 @@ lower_getattr_generic(_ViewType)(_load)
 lower_setattr_generic(_ViewType)(_store)
 
 view = Primitive(View, intrinsic(_make_view))
+plain_view = Primitive(_PlainView, intrinsic(_make_plain_view))
