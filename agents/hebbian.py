@@ -46,7 +46,7 @@ class HebbianAgent(CompiledAgent):
         options, parts = self.composition.network, self.composition.parts
         generator = np.random.default_rng(derive_seed(self.seed, BIRTH))
         self.network = network.new_network(
-            options, sensors, choices_of(self.motors), self.dt, generator
+            options, self.sensors, choices_of(self.motors), self.dt, generator
         )
         self.learner = plasticity.new_learner(parts, self.network.weights.shape, generator)
         return Brain(

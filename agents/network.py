@@ -12,7 +12,7 @@ import numpy as np
 from hebbsim.compiled.record import Record, assign, make_record
 from hebbsim.errors import ParameterError
 from hebbsim.parameters import parameter
-from hebbsim.spaces import Array
+from hebbsim.spaces import Array, Sensors
 
 from . import senses
 from .parts import smoothing
@@ -53,10 +53,10 @@ FIXED_AT_BIRTH = ("neurons", "density", "plastic_recurrence", "motor_weight", "h
 
 
 def new_network(
-    options: Network, sensors: int, choices: Array, dt: float, generator: np.random.Generator
+    options: Network, sensors: Sensors, choices: Array, dt: float, generator: np.random.Generator
 ) -> Record:
     """`choices` has one entry for each motor, as `choosing.choices_of` gives them."""
-    neurons, cells, motors = options.neurons, senses.cell_count(sensors), len(choices)
+    neurons, cells, motors = options.neurons, senses.cell_count(sensors.size), len(choices)
     if neurons < motors:
         raise ParameterError(f"neurons must be at least {motors}, one a motor, not {neurons}")
     hidden = (np.arange(neurons) >= motors).astype(np.float32)
@@ -79,7 +79,7 @@ def new_network(
             "hidden": hidden,
             "alive": ones,
             "silencing_order": motors + generator.permutation(neurons - motors),
-            "senses": senses.new_statistics(sensors),
+            "senses": senses.new_statistics(*sensors.ranges),
             "constants": _constants(options, choices, dt),
         }
     )

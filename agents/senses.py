@@ -2,6 +2,7 @@
 
 Each sensor feeds three cells. Its contrast cell compares it with the other sensors now, its level
 cell with its own long past, and its change cell with the step before. One last cell is constant.
+Contrast is taken over the sensors' declared ranges, so that unlike units can be compared.
 """
 
 import math
@@ -11,6 +12,7 @@ import numpy as np
 
 from hebbsim.compiled.record import Record
 from hebbsim.parameters import Parameters, parameter
+from hebbsim.spaces import Array
 
 _GAIN = {"least": 0, "most": 1000}
 _SMALLEST = 1e-300
@@ -32,21 +34,24 @@ def cell_count(sensors: int) -> int:
     return 3 * sensors + 1
 
 
-def new_statistics(sensors: int) -> dict[str, Any]:
+def new_statistics(lowest: Array, span: Array) -> dict[str, Any]:
     """Spreads are mean absolute deviations, which do not overflow where a variance would."""
-    by_sensor = dict.fromkeys(("mean", "spread", "change"), np.zeros(sensors))
-    return {"count": 0, "contrast": 0.0, **by_sensor}
+    by_sensor = dict.fromkeys(("mean", "spread", "change"), np.zeros(len(span)))
+    return {"count": 0, "contrast": 0.0, "lowest": lowest, "per_unit": 1 / span, **by_sensor}
 
 
 def new_activity(sensors: int) -> dict[str, Any]:
-    return {"started": False, "reading": np.zeros(sensors), "change": np.zeros(sensors)}
+    by_sensor = dict.fromkeys(("reading", "in_range", "change"), np.zeros(sensors))
+    return {"started": False, "contrast": 0.0, **by_sensor}
 
 
 def encode(past: Record, fixed: Record, observation: Any, now: Record, inputs: Any) -> None:
     sensors = len(observation)
     share = 1.0 / math.sqrt(sensors)
-    centre, contrast = _across_sensors(observation)
-    divisor = contrast + fixed.softness * past.contrast
+    for sensor in range(sensors):
+        now.in_range[sensor] = (observation[sensor] - past.lowest[sensor]) * past.per_unit[sensor]
+    centre, now.contrast = _across_sensors(now.in_range)
+    divisor = now.contrast + fixed.softness * past.contrast
     scale = fixed.contrast_gain * share / divisor if divisor > _SMALLEST else 0.0
     square = fixed.bias_gain**2
     for sensor in range(sensors):
@@ -57,7 +62,7 @@ def encode(past: Record, fixed: Record, observation: Any, now: Record, inputs: A
         level = share * _in_spreads(fixed, deviation, past.spread[sensor])
         change = share * _in_spreads(fixed, now.change[sensor], past.change[sensor])
         cells = (
-            scale * (reading - centre),
+            scale * (now.in_range[sensor] - centre),
             fixed.level_gain * (level if fixed.standardise else reading),
             fixed.change_gain * change,
         )
@@ -76,7 +81,7 @@ def habituate(past: Record, fixed: Record, now: Record) -> None:
     past.count += 1
     weight = 1.0 / min(past.count, fixed.sensor_memory)
     reading, mean, spread = now.reading, past.mean, past.spread
-    past.contrast += weight * (_across_sensors(reading)[1] - past.contrast)
+    past.contrast += weight * (now.contrast - past.contrast)
     for sensor in range(len(reading)):
         mean[sensor] += weight * (reading[sensor] - mean[sensor])
         spread[sensor] += weight * (abs(reading[sensor] - mean[sensor]) - spread[sensor])

@@ -11,9 +11,9 @@ from functools import partial
 import gymnasium as gym
 import learning_bodies as altered
 import numpy as np
+from hebbsim.agents import HebbianAgent, RandomAgent, ReflexAgent
 
 import hebbsim
-from hebbsim.agents import HebbianAgent, RandomAgent, ReflexAgent
 from hebbsim.catalog import env_id
 from hebbsim.evaluation import COMPETENT
 
@@ -110,7 +110,8 @@ def unseen(seeds):
         "Motors 0.75 to 1.3 times as strong": {"make": altered.other_strength},
         "Readings × 100 − 40": {"make": altered.rescaled(100.0, -40.0)},
         "Readings × 0.01 + 3": {"make": altered.rescaled(0.01, 3.0)},
-        "Each sensor offset by 0.5 more than the last": {"make": altered.rescaled(1.0, 0.0, 0.5)},
+        "A scale and offset for each sensor": {"make": altered.rescaled(1.0, 0.0, 0.5, True)},
+        "The same, with no declared bounds": {"make": altered.rescaled(1.0, 0.0, 0.5)},
         "8 neurons": {"neurons": 8},
         "128 neurons": {"neurons": 128},
         '`reward="change"`': {"make": altered.standard(reward="change")},

@@ -36,8 +36,11 @@ def other_strength(body, generator):
     return make_env(body, **{name: usual[name] * generator.uniform(0.75, 1.3) for name in usual})
 
 
-def rescaled(scale, offset, stagger=0.0):
-    """Sensor i reads `scale × (reading + stagger × i) + offset`."""
+def rescaled(scale, offset, stagger=0.0, declared=False):
+    """Sensor i reads `scale × (1 + stagger × i) × reading + offset + stagger × i`.
+
+    Its space has no bounds, unless they are `declared`.
+    """
 
     @cache
     def compiled(kind):
@@ -45,17 +48,23 @@ def rescaled(scale, offset, stagger=0.0):
 
         def observe(params, state, observation):
             plain(params, state, observation)
-            for index in range(len(observation)):
-                observation[index] = scale * (observation[index] + stagger * index) + offset
+            for i in range(len(observation)):
+                observation[i] = scale * (1 + stagger * i) * observation[i] + offset + stagger * i
 
         class Rescaled(kind):
             body = replace(kind.body, observe=observe, sensor_range=(-np.inf, np.inf))
 
         return Rescaled
 
-    return lambda body, _: gym.wrappers.TimeLimit(
-        compiled(type(make_env(body).unwrapped))(), EPISODE_STEPS
-    )
+    def make(body, _):
+        env = compiled(type(make_env(body).unwrapped))()
+        if declared:
+            steps = stagger * np.arange(len(env.body.sensors), dtype=np.float32)
+            low = offset + steps
+            env.observation_space = gym.spaces.Box(low, low + scale * (1 + steps))
+        return gym.wrappers.TimeLimit(env, EPISODE_STEPS)
+
+    return make
 
 
 def shuffled_reward(body, generator):

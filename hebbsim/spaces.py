@@ -71,6 +71,19 @@ class Sensors(Layout):
     def __init__(self, space: spaces.Space[Any]) -> None:
         super().__init__(space, "observation", MAX_SENSORS)
 
+    @property
+    def ranges(self) -> tuple[Array, Array]:
+        """Each sensor's lowest reading and span; 0 and 1 if all are alike, or one is unbounded."""
+        lowest, span, bounded = np.zeros(self.size), np.ones(self.size), True
+        for _, leaf, cells in self.leaves:
+            if isinstance(leaf, spaces.Box):
+                low, high, has_low, has_high = finite_bounds(leaf)
+                lowest[cells], span[cells] = low, np.where(high > low, high - low, 1.0)
+                bounded &= bool((has_low & has_high).all())
+        if bounded and (np.ptp(lowest) or np.ptp(span)):
+            return lowest, span
+        return np.zeros(self.size), np.ones(self.size)
+
     def batch_shape(self, observation: Any) -> tuple[int, ...]:
         """`(n,)` if this is a batch of n observations, and `()` if it is one."""
         place, leaf, _ = self.leaves[0]

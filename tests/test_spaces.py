@@ -112,6 +112,14 @@ def test_the_scale_of_observations_and_rewards_changes_nothing(sensor_scale, rew
     np.testing.assert_array_equal(weights(sensor_scale, reward_scale), weights(1.0, 1.0))
 
 
+def test_sensors_in_unlike_units_are_compared_by_their_declared_ranges():
+    low, span = np.array([-3.0, 100.0]), np.array([0.5, 64.0])
+    space = spaces.Box(low, low + span, dtype=np.float64)
+    unlike = gym.wrappers.TransformObservation(gym.make(MOTH), lambda x: low + span * x, space)
+    weights = (HebbianAgent(env).learn(20).weights for env in (unlike, gym.make(MOTH)))
+    np.testing.assert_allclose(*weights, atol=1e-4)
+
+
 @pytest.mark.parametrize(
     ("space", "message"),
     [
