@@ -46,8 +46,9 @@ class Search(NamedTuple):
     space: dict
     """A list is a choice, a pair a range, and anything else is fixed."""
     guess: dict
-    """The first trial. What it leaves out comes from the preset of `like`."""
+    """The first trial."""
     like: str = ""
+    """The agent whose preset it starts from. Of `backprop`'s, it takes the keys of `TASK`."""
 
 
 INPUTS = {"standardise": [True, False], "level_gain": Log(0.03, 5), "contrast_gain": Log(0.1, 10)}
@@ -59,16 +60,13 @@ GUESS = {
     "env.reward": "change",
     "gamma": 0.9,
 }
-SIZE = {"neurons": [16, 64], "layers": 1}
-PPO = TASK | {
-    "learning_rate": Log(5e-4, 3e-2),
-    "n_steps": [32, 64, 128, 256],
-    "n_epochs": [3, 5, 10],
-    "gae_lambda": (0.3, 1.0),
-    "clip_range": (0.1, 0.6),
-    "ent_coef": Log(1e-4, 0.1),
-    "log_std_init": (-1.5, 0.5),
+# Backprop's inputs on the arm are too large for networks with no layer norm.
+ARM_TASK = {"standardise": True, "env.reward": "change", "gamma": (0.6, 0.92)} | {
+    "level_gain": Log(0.1, 1.5),
+    "contrast_gain": Log(0.5, 4),
 }
+ARM_GUESS = {"gamma": 0.8, "level_gain": 0.4, "contrast_gain": 1.5}
+SIZE = {"neurons": [16, 64], "layers": 1}
 SEARCHES = {
     "backprop": Search(
         trials={"moth": 600, "arm": 250, ONE_SENSOR: 120},
@@ -93,40 +91,34 @@ SEARCHES = {
         space=INPUTS | {"neurons": 16, "layers": 1, "rate": Log(1e-4, 0.1), "noise": (0.0, 1.5)},
         guess={"rate": 0.003},
     ),
+    # These cost a thousand times as much, and a few trials find little in a wide space.
     "ppo": Search(
-        trials={"moth": 36, "arm": 24},
-        seeds=(1, 3, 5),
+        trials={"moth": 14, "arm": 20},
+        seeds=(1, 3, 4),
         half_life=30,
-        space=PPO | {"batch_size": 128},
-        guess={"learning_rate": 3e-3, "n_steps": 64, "n_epochs": 5}
-        | {"gae_lambda": 0.7, "clip_range": 0.3, "ent_coef": 0.01, "log_std_init": -0.3},
+        space={"batch_size": 128, "n_epochs": 5, "clip_range": 0.3, "ent_coef": 0.01}
+        | {"learning_rate": Log(1.5e-3, 1e-2), "n_steps": [32, 64, 128]}
+        | {"gae_lambda": (0.4, 0.95), "log_std_init": (-0.8, 0.3)},
+        guess={"learning_rate": 3e-3, "n_steps": 64, "gae_lambda": 0.7, "log_std_init": -0.3},
         like="backprop",
     ),
     "recurrent-ppo": Search(
-        trials={"moth": 6, "arm": 6},
-        seeds=(1, 2, 2),
+        trials={"moth": 3, "arm": 3},
+        seeds=(1, 1, 1),
         half_life=30,
-        space=PPO | {"neurons": 32, "layers": 1, "batch_size": 256},
-        guess={},
+        space={"neurons": 32, "layers": 1, "learning_rate": Log(3e-3, 3e-2)},
+        guess={"learning_rate": 8e-3},
         like="ppo",
     ),
     "sac": Search(
-        trials={"moth": 10, "arm": 10},
+        trials={"moth": 6, "arm": 8},
         seeds=(1, 2, 2),
-        half_life=30,
-        space=TASK
-        | {
-            "neurons": 64,
-            "batch_size": 128,
-            "learning_rate": Log(1e-3, 2e-2),
-            "tau": Log(0.01, 0.3),
-            "ent_coef_init": Log(0.003, 0.5),
-            "train_freq": [2, 4],
-            "buffer_size": [500, 1000, 2000, 100_000],
-        },
-        guess={"learning_rate": 3e-3, "tau": 0.05, "ent_coef_init": 0.05, "gamma": 0.85}
-        | {"train_freq": 2, "buffer_size": 1000},
-        like="ppo",
+        half_life=20,
+        space={"neurons": 64, "batch_size": 64, "train_freq": 2, "learning_starts": 50}
+        | {"tau": 0.1, "learning_rate": Log(2e-3, 1e-2), "ent_coef_init": Log(0.003, 0.1)}
+        | {"gamma": (0.6, 0.95), "buffer_size": [500, 1000]},
+        guess={"learning_rate": 4e-3, "ent_coef_init": 0.02, "gamma": 0.85, "buffer_size": 500},
+        like="backprop",
     ),
 }
 
@@ -161,12 +153,18 @@ def score_of_life(agent_name, body, settings, seed, half_life):
 def tune(agent_name, body):
     search = SEARCHES[agent_name]
     fewest, usual, most = search.seeds
+    like = flat(read_presets()[search.like][body]) if search.like else {}
+    space, guess = like | search.space, search.guess
+    if search.like == "backprop":
+        space = {name: like[name] for name in TASK} | search.space
+        if body == "arm":
+            space, guess = ARM_TASK | search.space, ARM_GUESS | guess
 
     def score(settings, index):
         return score_of_life(agent_name, body, settings, FIRST_SEED + index, search.half_life)
 
     def objective(trial):
-        settings = {name: suggest(trial, name, values) for name, values in search.space.items()}
+        settings = {name: suggest(trial, name, values) for name, values in space.items()}
         trial.set_user_attr("settings", settings)
         scores = []
         for count in range(1, usual + 1):
@@ -186,13 +184,7 @@ def tune(agent_name, body):
         sampler=optuna.samplers.TPESampler(seed=0, n_startup_trials=starts, multivariate=True),
         pruner=optuna.pruners.SuccessiveHalvingPruner(min_resource=fewest, reduction_factor=3),
     )
-    inherited = flat(read_presets().get(search.like, {}).get(body, {}))
-    known = (
-        inherited
-        if agent_name == "recurrent-ppo"
-        else {k: inherited[k] for k in TASK if k in inherited}
-    )
-    study.enqueue_trial(known | search.guess)
+    study.enqueue_trial(guess)
     study.optimize(objective, n_trials=search.trials[body])
     complete = study.get_trials(states=[optuna.trial.TrialState.COMPLETE])
     finalists = sorted(complete, key=lambda trial: -trial.value)[:FINALISTS]
