@@ -84,13 +84,13 @@ def warm(lab: Lab, steps: int = 3000) -> Lab:
 
 
 def drawing_time(lab: Lab) -> float:
-    """The median seconds of a picture in which every panel is new."""
+    """The median CPU seconds of a picture in which every panel is new."""
     stage, canvas, times = Stage(lab.subjects), paint.canvas(SIZE), []
     for _ in range(60):
         lab.advance(10)
-        frames, start = lab.frames(), perf_counter()
+        frames, start = lab.frames(), time.thread_time()
         stage.draw(canvas, frames)
-        times.append(perf_counter() - start)
+        times.append(time.thread_time() - start)
     return statistics.median(times)
 
 
@@ -107,7 +107,10 @@ def live_rows(folder: Path) -> Iterator[tuple[str, str]]:
     for env in ("moth", "arm"):
         lab = warm(new_lab(env, 2))
         fps, drawing = watch(lab, 4)["fps"], 1000 * drawing_time(lab)
-        yield f"Two agents, {env}, 4× speed", f"{fps:.0f} frames/s; {drawing:.1f} ms to draw one"
+        yield (
+            f"Two agents, {env}, 4× speed",
+            f"{fps:.0f} frames/s; {drawing:.1f} ms of CPU to draw one",
+        )
     for name, speed in (("in real time", 1), ("flat out", FLAT_OUT)):
         yield (
             f"Key to picture, {name}",

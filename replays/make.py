@@ -3,14 +3,14 @@
 python replays/make.py
 
 Each shows the default agent with its default settings. The seed is the first that is born unable
-to track and is competent at the end, so that there is learning to see.
+to track and is competent after each stage, so that there is learning to see.
 """
 
 from itertools import count
 from pathlib import Path
 
 from hebbsim import evaluate
-from hebbsim.catalog import make_agent, make_env
+from hebbsim.catalog import make_agent, make_env, preset
 from hebbsim.recording import Recorder, Recording
 from hebbsim.viewer import paint
 from hebbsim.viewer.lab import Lab
@@ -49,6 +49,17 @@ def record(name: str, env: str, *stages: tuple[str, str | None]) -> Recording:
     return Recording(HERE / name)
 
 
+def race(env: str, seed: int, steps: int) -> list:
+    """The frames of `hebbsim live ENV --agent hebbian --agent backprop`, presets included."""
+    racers = []
+    for name in ("hebbian", "backprop"):
+        settings, arguments = preset(name, env)
+        racers.append(make_agent(name, make_env(env, **arguments), seed, **settings))
+    lab = Lab(racers)
+    lab.advance(steps)
+    return lab.frames()
+
+
 def photograph(name: str, frames: list) -> None:
     canvas = paint.canvas((1280, 720))
     Stage([frame.subject for frame in frames], with_footer=False).draw(canvas, frames)
@@ -56,16 +67,13 @@ def photograph(name: str, frames: list) -> None:
 
 
 def main() -> None:
-    moth = record("moth.rec", "moth", ("20s", None), ("20s", None))
-    arm = record("arm.rec", "arm", ("20s", None), ("20s", None))
-    recovery = record("recovery.rec", "moth", ("30s", "swap-sensors"), ("50s", None))
+    moth = record("moth.rec", "moth", ("10s", None), ("30s", None))
+    arm = record("arm.rec", "arm", ("10s", None), ("30s", None))
+    recovery = record("recovery.rec", "moth", ("30s", "swap-sensors"), ("30s", None))
     photograph("lab.png", recovery.frames(recovery.last - 100))
-    seed = arm.lives[0].events[0].seed
-    race = Lab([make_agent(name, make_env("arm"), seed) for name in ("hebbian", "backprop")])
-    race.advance(2900)
-    photograph("race.png", race.frames())
+    photograph("race.png", race("arm", arm.lives[0].events[0].seed, 900))
     film = MEDIA / "learning.gif"
-    moth.video(film, stop="19.9s", speed=2, fps=20, size=(800, 450), overwrite=True)
+    moth.video(film, stop="15s", speed=2, fps=16, size=(800, 450), overwrite=True)
     print(f"{film.name}: {film.stat().st_size / 1e6:.2f} MB")
 
 

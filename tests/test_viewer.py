@@ -215,7 +215,7 @@ def test_gain_and_exploration_are_recorded_and_drawn_once_they_move():
     agent = lab.lanes[0].agent
     agent.learning = False
     agent.variables["gain"][:2], agent.variables["exploration"][:2] = (3, 4), (0.25, 0.75)
-    lab.advance(20)
+    lab.advance(100)
     (frame,) = lab.frames()
     assert regulated_in(frame) == {"gain": [3, 4], "exploration": [0.25, 0.75]}
     assert Curve.of(frame).exploration[-1] == 0.5

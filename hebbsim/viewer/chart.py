@@ -21,6 +21,7 @@ _LEAST_STEPS, _DETAILED_STEPS = 1000, 15_000
 _WINDOW_SECONDS, _WINDOW_EPISODES, _WINDOW_SHARE = 3.0, 5, 0.03
 _TICK_SECONDS = (0.2, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800)
 _MOST_MARKS = 24
+_EXPLORING_POINTS = 8
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Curve:
     idle: Array
     """Where nothing was scored since the point before, so that the value only stands still."""
     exploration: Array | None = None
-    """Of the motors, if the rule regulates it."""
+    """The motors' mean over the last few points, if the rule regulates it."""
 
     @classmethod
     def of(cls, frame: Frame) -> "Curve":
@@ -59,8 +60,11 @@ class Curve:
         idle = np.diff(count, prepend=count[0]) == 0
         # Over a long life the pauses are thinner than a line.
         idle &= tracked & (steps[-1] - steps[0] < _DETAILED_STEPS)
-        exploration = totals.get("exploration", np.ones(1))
-        return cls(tracked, steps, values, idle, exploration if (exploration != 1).any() else None)
+        if (totals.get("exploration", np.ones(1)) == 1).all():
+            return cls(tracked, steps, values, idle)
+        sums = np.cumsum(np.append(0, np.clip(np.nan_to_num(totals["exploration"]), 0, 1)))
+        since = np.maximum(rows + 1 - _EXPLORING_POINTS, born)
+        return cls(tracked, steps, values, idle, (sums[1:] - sums[since]) / (rows + 1 - since))
 
     @property
     def content(self) -> tuple[object, ...]:
@@ -107,8 +111,7 @@ def draw_chart(
     _draw_levels(surface, plot, low, high, tracked, unit)
     _draw_times(surface, plot, first * frames[0].subject.dt, span * frames[0].subject.dt, unit)
     _draw_marks(surface, plot, frames, first, span, unit)
-    if alone and (exploration := curves[0].exploration) is not None:
-        shares = np.clip(np.nan_to_num(exploration), 0, 1)
+    if alone and (shares := curves[0].exploration) is not None:
         paint.path(
             surface, EXPLORING, place(curves[0].steps, low + (high - low) * shares), 2 * unit
         )

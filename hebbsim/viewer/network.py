@@ -65,7 +65,7 @@ class NetworkPanel:
             middle.inflate_ip(min(0, 1.1 * middle.height - middle.width), 0)
             self._draw_neurons(panel, Rect(0, 0, *inner.midbottom), middle, sensors, motors, frame)
         elif frame.synapses:
-            _draw_matrix(panel, middle, frame)
+            _draw_matrix(panel, middle, frame.synapses["synapses"][0])
         else:
             _draw_closed_box(panel, middle, sensors, motors, unit)
         readings = np.nan_to_num(frame.recent["next_observation"][:, :MOST_SENSORS].astype(float))
@@ -117,17 +117,28 @@ class NetworkPanel:
 
 
 def draw_weights(surface: Surface, area: Rect, frame: Frame, unit: float) -> None:
-    """The matrix, with a row for each input and a column for each neuron."""
-    _draw_matrix(surface, Rect(area.x, area.y + 8 * unit, area.w, area.h - 52 * unit), frame)
-    largest = f"±{frame.synapses['largest'][0]:.3g}"
-    for words, rise in (("weights", 10), (largest, 30)):
+    """The matrix, with a row for each input. The motors' few columns are drawn wider."""
+    synapses, motors = frame.synapses["synapses"][0], len(frame.subject.motors)
+    whole = Rect(area.x, area.y + 8 * unit, area.w, area.h - 52 * unit)
+    blocks = [("motors", synapses, whole)]
+    if motors < synapses.shape[1]:
+        left = Rect(whole.topleft, (0.36 * whole.w, whole.h))
+        right = Rect(left.right + 5 * unit, whole.y, whole.w - left.w - 5 * unit, whole.h)
+        blocks = [("motors", synapses[:, :motors], left), ("hidden", synapses[:, motors:], right)]
+    for name, columns, block in blocks:
+        _draw_matrix(surface, block, columns)
         paint.text(
-            surface, words, 13 * unit, MUTED, center=(area.centerx, area.bottom - rise * unit)
+            surface, name, 12 * unit, MUTED, center=(block.centerx, block.bottom + 12 * unit)
         )
+    words, spot = (
+        f"weights ±{frame.synapses['largest'][0]:.3g}",
+        (area.centerx, area.bottom - 10 * unit),
+    )
+    paint.text(surface, words, 13 * unit, MUTED, center=spot)
 
 
-def _draw_matrix(surface: Surface, area: Rect, frame: Frame) -> None:
-    cells = paint.picture(_CELLS[frame.synapses["synapses"][0].astype(int) + 127])
+def _draw_matrix(surface: Surface, area: Rect, synapses: Array) -> None:
+    cells = paint.picture(_CELLS[synapses.astype(int) + 127])
     surface.blit(pygame.transform.scale(cells, (max(area.w, 1), max(area.h, 1))), area)
 
 
@@ -189,7 +200,7 @@ def _draw_dials(
                 panel, EXPLORING, (x, y), radius + rim, 3 * unit, regulated["exploration"][k]
             )
         if gains:
-            words, spot = f"gain {gains[k]:.{2 + (abs(gains[k]) > 99)}g}", (x + away, y + 9 * unit)
+            words, spot = f"gain {gains[k]:.{int(abs(gains[k]) < 100)}f}", (x + away, y + 9 * unit)
             paint.text(panel, words, 13 * unit, MUTED, midleft=spot)
         anchor: dict[str, Any] = [
             {"midright": (x - away, y)},

@@ -17,7 +17,7 @@ from hebbsim.viewer import paint, signals
 from hebbsim.viewer.chart import Curve, draw_chart
 from hebbsim.viewer.equations import draw_equations
 from hebbsim.viewer.layout import MOST_AGENTS, LaneLayout, Layout, lay_out
-from hebbsim.viewer.network import NetworkPanel, draw_weights, regulated_in
+from hebbsim.viewer.network import NetworkPanel, draw_weights
 from hebbsim.viewer.pace import clock_face
 from hebbsim.viewer.scene import Moment, Scene
 from hebbsim.viewer.theme import AGENTS, ALARM, BACKGROUND, CARD, MUTED, NIGHT, Colour
@@ -74,7 +74,7 @@ class Stage:
         _draw_header(surface, layout.header, frames, unit)
         for index, (lane, frame) in enumerate(zip(layout.lanes, frames, strict=True)):
             paint.box(surface, CARD, lane.card, 10 * unit)
-            score = curves[index].latest if len(frames) > 1 else ""
+            score = curves[index] if len(frames) > 1 else None
             _draw_title(surface, lane.title, frame, AGENTS[index], score, unit)
             draw_equations(surface, lane.equations, frame.subject.equations, len(frames) == 1, unit)
             if frame.recent:
@@ -151,19 +151,19 @@ def _draw_waiting(surface: Surface, area: Rect, frame: Frame, unit: float) -> No
 
 
 def _draw_title(
-    surface: Surface, area: Rect, frame: Frame, colour: Colour, score: str, unit: float
+    surface: Surface, area: Rect, frame: Frame, colour: Colour, score: Curve | None, unit: float
 ) -> None:
     y, right = area.centery, float(area.right)
     if score:
-        right = paint.text(surface, score, 26 * unit, colour, True, midright=(right, y)).left
+        right = paint.text(surface, score.latest, 26 * unit, colour, True, midright=(right, y)).left
     size, room = min(20 * unit, area.width / 17), right - area.left - 8 * unit
     words = frame.subject.agent
     if paint.text_width(words, size, bold=True) > room:
         words = words.rpartition(":")[2]
     name = paint.text(surface, words, size, colour, True, room, midleft=(area.left, y))
     facts, x = _facts(frame), name.right + 14 * unit
-    if score and (exploration := regulated_in(frame).get("exploration")):
-        facts.insert(0, f"exploring {sum(exploration) / len(exploration):.0%}")
+    if score and score.exploration is not None:
+        facts.insert(len(facts) - 1, f"exploring {score.exploration[-1]:.0%}")
     while facts and paint.text_width(" · ".join(facts), 14 * unit) > right - x - 8 * unit:
         facts.pop()
     paint.text(surface, " · ".join(facts), 14 * unit, MUTED, midleft=(x, y + 2 * unit))
