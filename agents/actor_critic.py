@@ -18,11 +18,11 @@ class Critic(Scaled):
     """
 
     equation = "M = R + γ V(next) − V"
-    discount: float = parameter(0.9935, "γ, for each step", least=0, most=1)
-    critic_time: float = parameter(0.35, "time constant of the critic's traces (s)", least=0)
-    critic_rate: float = parameter(0.95, "the critic's step size", least=0)
+    discount: float = parameter(0.992, "γ, for each step", least=0, most=1)
+    critic_time: float = parameter(0.4, "time constant of the critic's traces (s)", least=0)
+    critic_rate: float = parameter(0.7, "the critic's step size", least=0)
     offset_rate: float = parameter(0.12, "the step size of its constant term", least=0)
-    centring: float = parameter(0.005, "how fast it discounts a steady rate", least=0, most=1)
+    centring: float = parameter(0.003, "how fast it discounts a steady rate", least=0, most=1)
     calm: float = parameter(0.9, "errors below this share of the long-run size fade", least=0)
     weights: float = per_neuron(lasting=True)
     mean: float = per_neuron(lasting=True)
@@ -85,7 +85,7 @@ class Policy(Part):
     """
 
     equation = "e = ⟨pre × (post − E[post])⟩; hidden: ⟨pre × slope × feedback⟩"
-    trace_time: float = parameter(0.75, "time constant of the eligibility trace (s)", least=0)
+    trace_time: float = parameter(0.7, "time constant of the eligibility trace (s)", least=0)
     hidden_share: float = parameter(0.06, "size of the feedback to the hidden neurons", least=0)
     trace: float = per_synapse()
     first_link: float = fixed_random()
@@ -118,13 +118,13 @@ class ActorCritic(Rule):
     """For delayed reward: a critic's TD error gates the traces of every synapse."""
 
     equation = "Δw = rate × (M × e − restraint × pre)"
-    rate: float = parameter(0.016, "the step size", least=0)
-    restraint_time: float = parameter(250.0, "the shorter, the less certain a motor (s)", least=0)
+    rate: float = parameter(0.0115, "the step size", least=0)
+    restraint_time: float = parameter(290.0, "the shorter, the less certain a motor (s)", least=0)
     restraint: float = per_neuron()
     defaults: ClassVar[dict[str, Any]] = {
         "eligibility": "policy",
         "modulator": "td",
-        "neurons": 128,
+        "neurons": 192,
         "activation": "linear",
         "sparse": True,
         "sparse_threshold": 0.65,
@@ -132,18 +132,18 @@ class ActorCritic(Rule):
         "hidden_noise": 0.0,
         "motor_weight": 0.01,
         "feedback": 0.3,
-        "readout": 5.25,
+        "readout": 7.0,
         "contrast_gain": 0.0,
         "level_gain": 1.0,
         "change_gain": 0.55,
-        "bias_gain": 0.65,
-        "cell_limit": 5.0,
-        "normalise": 0.2,
+        "bias_gain": 0.4,
+        "cell_limit": 7.0,
+        "normalise": 0.9,
         "scale_memory": 1500,
-        "sensor_memory": 50_000,
-        "noise": 1.5,
+        "sensor_memory": 100_000,
+        "noise": 2.0,
         "noise_time": 0.02,
-        "temperature": 0.77,
+        "temperature": 0.58,
     }
 
     def neuron(self, potential: float, hidden: float, dt: float) -> None:
