@@ -18,12 +18,12 @@ class Critic(Scaled):
     """
 
     equation = "M = R + γ V(next) − V"
-    discount: float = parameter(0.992, "γ, for each step", least=0, most=1)
-    critic_time: float = parameter(0.4, "time constant of the critic's traces (s)", least=0)
-    critic_rate: float = parameter(0.7, "the critic's step size", least=0)
+    discount: float = parameter(0.993, "γ, for each step", least=0, most=1)
+    critic_time: float = parameter(0.9, "time constant of the critic's traces (s)", least=0)
+    critic_rate: float = parameter(0.9, "the critic's step size", least=0)
     offset_rate: float = parameter(0.12, "the step size of its constant term", least=0)
     centring: float = parameter(0.003, "how fast it discounts a steady rate", least=0, most=1)
-    calm: float = parameter(0.9, "errors below this share of the long-run size fade", least=0)
+    calm: float = parameter(1.5, "errors below this share of the long-run size fade", least=0)
     weights: float = per_neuron(lasting=True)
     mean: float = per_neuron(lasting=True)
     offset: float = shared(lasting=True)
@@ -85,7 +85,7 @@ class Policy(Part):
     """
 
     equation = "e = ⟨pre × (post − E[post])⟩; hidden: ⟨pre × slope × feedback⟩"
-    trace_time: float = parameter(0.7, "time constant of the eligibility trace (s)", least=0)
+    trace_time: float = parameter(1.0, "time constant of the eligibility trace (s)", least=0)
     hidden_share: float = parameter(0.06, "size of the feedback to the hidden neurons", least=0)
     trace: float = per_synapse()
     first_link: float = fixed_random()
@@ -118,8 +118,8 @@ class ActorCritic(Rule):
     """For delayed reward: a critic's TD error gates the traces of every synapse."""
 
     equation = "Δw = rate × (M × e − restraint × pre)"
-    rate: float = parameter(0.0115, "the step size", least=0)
-    restraint_time: float = parameter(290.0, "the shorter, the less certain a motor (s)", least=0)
+    rate: float = parameter(0.012, "the step size", least=0)
+    restraint_time: float = parameter(500.0, "the shorter, the less certain a motor (s)", least=0)
     restraint: float = per_neuron()
     defaults: ClassVar[dict[str, Any]] = {
         "eligibility": "policy",
@@ -132,10 +132,10 @@ class ActorCritic(Rule):
         "hidden_noise": 0.0,
         "motor_weight": 0.01,
         "feedback": 0.3,
-        "readout": 7.0,
+        "readout": 7.7,
         "contrast_gain": 0.0,
         "level_gain": 1.0,
-        "change_gain": 0.55,
+        "change_gain": 0.65,
         "bias_gain": 0.4,
         "cell_limit": 7.0,
         "normalise": 0.9,

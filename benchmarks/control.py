@@ -1,6 +1,6 @@
 """The default Hebbian agent on Gymnasium's own tasks.
 
-python benchmarks/control.py [--seeds 20] [--first-seed 0] [--longer 1] [--set KEY=VALUE] [TASK...]
+python benchmarks/control.py [--seeds 20] [--first-seed 20] [--longer 1] [--set KEY=VALUE] [TASK...]
 
 It prints the rows of docs/control.md. LunarLander needs Box2D, and two other tasks need MuJoCo.
 """
@@ -59,7 +59,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="*", default=TASKS, metavar="TASK", help=", ".join(TASKS))
     parser.add_argument("--seeds", type=int, default=20)
-    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--first-seed", type=int, default=20)
     parser.add_argument("--longer", type=int, default=1, help="live this many times the steps")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     arguments = parser.parse_args()
