@@ -32,7 +32,13 @@ def live(task: Task, seed: int, longer: int, settings: dict[str, Any]) -> np.nda
             score = evaluate(agent, task.make, EPISODES).mean_return
             checks.append((agent.steps, seconds, score))
             seeking = seeking and score < task.goal
-    print(f"seed {seed}: {checks[-1][2]:.1f}", file=sys.stderr)
+    return shown(seed, checks)
+
+
+def shown(seed: int, checks: list[tuple[int, float, float]]) -> np.ndarray:
+    """Print a seed's checks as progress, and return them as a table."""
+    course = (f"{score:.1f} at {steps} ({seconds:.2f} s)" for steps, seconds, score in checks)
+    print(f"seed {seed}: {', '.join(course)}", file=sys.stderr)
     return np.array(checks)
 
 

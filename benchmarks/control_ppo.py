@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from control import CHECKS, EPISODES, first_arrival
+from control import CHECKS, EPISODES, first_arrival, shown
 from control_tasks import TASKS, Task
 from sb3_contrib import RecurrentPPO
 from stable_baselines3 import PPO
@@ -83,9 +83,7 @@ def main() -> None:
         for seed in range(arguments.seeds):
             model = new_model(task, seed)
             model.learn(task.zoo.steps, judge := UntilGoal(task, seed))
-            lives.append(np.array(judge.checks))
-            steps, seconds, score = judge.checks[-1]
-            print(f"seed {seed}: {score:.0f} after {steps:,} steps, {seconds:.1f} s", flush=True)
+            lives.append(shown(seed, judge.checks))
         print(f"| {task.title} | {first_arrival(lives, task.goal)} |", flush=True)
 
 
