@@ -61,6 +61,8 @@ def _sum_inputs(weights: Any, inputs: Any, drive: Any, neurons: int) -> None:
     whole = len(inputs) - len(inputs) % 4
     for pre in range(0, whole, 4):
         a, b, c, d = inputs[pre], inputs[pre + 1], inputs[pre + 2], inputs[pre + 3]
+        if (a == 0.0) & (b == 0.0) & (c == 0.0) & (d == 0.0):  # as a sparse code often is
+            continue
         for post in range(neurons):
             sums[post] += (a * weights[pre, post] + b * weights[pre + 1, post]) + (
                 c * weights[pre + 2, post] + d * weights[pre + 3, post]

@@ -48,9 +48,9 @@ def pool(network, learner, activity, reward, terminated, dt):
 @single_precision
 def adjust(network, learner, activity, reward, modulator, terminated, dt):
     sound, sizes = True, scratch_like(activity.rates)
+    {neuron}
     for j in range(len(activity.rates)):
         {neuron_inputs}
-        {neuron}
         bias_change = gain_change = exploration_change = 0.0
         {bias_change}
         {gain_change}
@@ -169,7 +169,7 @@ def adapt_function(parts: Mapping[str, Part], masked: bool) -> Callable[..., boo
             use, place = _CALLS[method]
             arguments = ", ".join([place.format(f"learner.{role}"), *inputs])
             line = use.format(f"{role}_{method}({arguments})")
-            blocks[method].append(line)
+            blocks[method] += _over_neurons(line) if method == "neuron" else [line]
             blames[line] = f"{location(function)}: {method}() must return one number"
             namespace[f"{role}_{method}"] = function
     blocks["flush"] = [f"view({owner}, i, j).{name} *= 1.0" for owner, name in by_synapse]
@@ -178,6 +178,11 @@ def adapt_function(parts: Mapping[str, Part], masked: bool) -> Callable[..., boo
     _execute(_fill(_TEMPLATE, blocks), blames, namespace)
     adapt: Callable[..., bool] = namespace["adapt"]
     return adapt
+
+
+def _over_neurons(line: str) -> list[str]:
+    """A loop for one part alone, so that a sum in it keeps no other from vectorising."""
+    return ["for j in range(len(activity.rates)):", *(f"    {x}" for x in (*_NEURON_INPUTS, line))]
 
 
 def _fill(template: str, blocks: Mapping[str, list[str]]) -> list[str]:

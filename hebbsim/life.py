@@ -7,6 +7,7 @@ commits the step and learns from it, so a refused step leaves the agent as it wa
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -80,6 +81,7 @@ def new_life(brain: Brain, sensors: int, motors: int, key: int, dt: float) -> Re
     )
 
 
+@lru_cache  # the same function again spares taking its fingerprint again
 def act_function(respond: Callable[..., None]) -> Callable[[Record, Record], int]:
     def act(policy: Record, life: Record) -> int:
         step = life.step
@@ -105,6 +107,7 @@ def act_function(respond: Callable[..., None]) -> Callable[[Record, Record], int
     return act
 
 
+@lru_cache
 def observe_function(adapt: Callable[..., bool]) -> Callable[[Record, Record, Record], int]:
     def observe(policy: Record, learner: Record, life: Record) -> int:
         step = life.step

@@ -1,8 +1,10 @@
 """The pieces under every compiled step."""
 
+import os
 import re
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -13,8 +15,10 @@ from hypothesis import strategies as st
 
 from hebbsim.catalog import make_env
 from hebbsim.compiled.kernel import Kernel
+from hebbsim.compiled.memory import clear_record
 from hebbsim.compiled.random import jitter
 from hebbsim.compiled.record import arrays_of, make_record
+from hebbsim.compiled.sources import fingerprint
 from hebbsim.compiled.view import view
 from hebbsim.errors import CompileError, DivergenceError
 from hebbsim.spaces import Motors, Sensors
@@ -53,6 +57,19 @@ def test_a_helper_can_print_and_raise_through_a_kernel_that_another_calls(capsys
         kernel.run()
 
 
+def test_a_shared_helper_is_compiled_anew_for_a_record_that_extends_another():
+    unique = time.time_ns()  # so that the disk cache cannot answer
+
+    def clear(record):
+        clear_record(record)
+        return unique
+
+    for fields in ({"first": 1}, {"first": 1, "more": np.ones(100)}):
+        record = make_record(fields)
+        Kernel(clear, record).run()
+        assert not any(array.any() for array in arrays_of(record).values())
+
+
 def factorial(n):
     return 1 if n < 2 else n * factorial(n - 1)
 
@@ -65,17 +82,30 @@ def test_recursion_that_cannot_be_inlined_is_refused():
         Kernel(start, np.ones(1)).run()
 
 
-def test_a_second_process_compiles_no_part_of_the_fused_loop():
-    script = """
-from hebbsim.agents import HebbianAgent
-from hebbsim.catalog import make_env
-from hebbsim.compiled import kernel
-HebbianAgent(make_env("moth")).learn(1)
-print(*(code.from_disk for code in kernel._compiled.values()))
-"""
-    for _ in range(2):
-        from_disk = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert set(from_disk) == {"True"}
+def test_the_first_run_says_that_it_compiles_and_a_second_compiles_nothing(tmp_path):
+    def errors_of_a_run():
+        arguments = "-m", "hebbsim", "train", "moth", "--agent", "reflex", "--steps", "1"
+        env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        return subprocess.run(
+            [sys.executable, *arguments], cwd=tmp_path, env=env, capture_output=True, check=True
+        ).stderr
+
+    assert errors_of_a_run().count(b"Compiling") == 1
+    assert b"Compiling" not in errors_of_a_run()
+
+
+def test_a_fingerprint_follows_a_helper_whose_code_or_array_changes_in_place():
+    namespace = {"__name__": "notebook", "TABLE": np.zeros(2)}
+    exec(
+        "def helper(): return 1\ndef plain(): return helper()\ndef read(): return TABLE[0]",
+        namespace,
+    )
+    plain, read = namespace["plain"], namespace["read"]
+    before = fingerprint(plain), fingerprint(read)
+    assert (fingerprint(plain), fingerprint(read)) == before
+    namespace["helper"].__code__ = (lambda: 2).__code__  # as IPython's autoreload does
+    namespace["TABLE"][0] = 1
+    assert fingerprint(plain) != before[0] and fingerprint(read) != before[1]
 
 
 @pytest.mark.parametrize("settings", [{}, {"rule": "perturbation"}])

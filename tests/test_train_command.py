@@ -156,7 +156,7 @@ def test_a_signal_stops_within_a_second_with_a_checkpoint_that_resumes(command, 
             time.sleep(0.02)
         process.send_signal(number)
         sent = time.monotonic()
-        message = process.stderr.readline()
+        message = next(line for line in process.stderr if not line.startswith("Compiling"))
         assert time.monotonic() - sent < 1
     assert process.returncode == 128 + number and message.endswith("--out run --resume\n")
     total = HebbianAgent.load("run/checkpoint.npz").steps + 500

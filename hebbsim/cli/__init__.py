@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import logging
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -27,12 +28,23 @@ for _module in pkgutil.iter_modules(commands.__path__):
 _UsageError: Any = typer.BadParameter.__base__
 
 
+class _CompilingNotice(logging.Handler):
+    """Explains the wait, once, when some code is not in the cache."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.setLevel(logging.CRITICAL)
+        print("Compiling. It takes some seconds, and the result is kept on disk.", file=sys.stderr)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
     if arguments is None:  # the process is ours
         # Searching the libraries' objects for garbage, as they load and at exit, takes 0.4 s.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        compiling = logging.getLogger("hebbsim.compiled")
+        compiling.setLevel(logging.INFO)
+        compiling.addHandler(_CompilingNotice())
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     # `module:Id` may name a module in this folder. Last, so that it shadows nothing.
     if (here := str(Path.cwd())) not in sys.path:

@@ -1,10 +1,11 @@
-"""Helpers that numba translates but does not finish, since they are only ever inlined.
+"""numba's compiler, made to optimise a kernel just once, when all its helpers are inlined.
 
 Left to itself, numba optimises each helper and makes machine code of it, and then does both again
-in every caller up the chain. That is a third of the time that a kernel takes to compile.
+in every caller up the chain. That adds half again to the time that a kernel takes to compile.
 """
 
 import dis
+import logging
 from collections.abc import Callable
 from typing import Any
 
@@ -32,10 +33,27 @@ def link_environments(result: Any) -> None:
         result.library.codegen.set_env(environment.env_name, environment)
 
 
-class _Unfinished(JITCodeLibrary):  # type: ignore[misc]
+class _OptimisedOnce(JITCodeLibrary):  # type: ignore[misc]
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
+    def _optimize_final_module(self) -> None:
+        # LLVM unrolls a loop over 16 neurons outright, and only this vectoriser packs it again.
+        passes, builder = self._codegen._module_pass_manager(slp_vectorize=True)
+        passes.run(self._final_module, builder)
+
+
+class EntryCompiler(Compiler):  # type: ignore[misc]
+    """For the function that Python calls, in which all the helpers meet."""
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        logging.getLogger("hebbsim.compiled").info("compiling %s", function.__name__)
+        self.state.library = _OptimisedOnce(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
+class _Unfinished(_OptimisedOnce):
     def _optimize_final_module(self) -> None:
         pass
 

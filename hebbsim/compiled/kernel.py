@@ -3,6 +3,7 @@
 import gc
 import linecache
 import re
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, cached_property, partial
@@ -11,10 +12,10 @@ from typing import Any, NamedTuple
 
 import numba
 from numba.core import cgutils
-from numba.core.errors import NumbaError, UnsupportedBytecodeError
+from numba.core.errors import NumbaError, NumbaExperimentalFeatureWarning, UnsupportedBytecodeError
 from numba.extending import intrinsic
 
-from hebbsim.compiled.inlining import link_environments
+from hebbsim.compiled.inlining import EntryCompiler, link_environments
 from hebbsim.compiled.record import Record, memory_of
 from hebbsim.compiled.sources import OPTIONS, fingerprint, to_numba
 from hebbsim.errors import CompileError
@@ -131,12 +132,15 @@ def _compile(function: Callable[..., Any], kinds: list[_Kind], key: str) -> Code
     source = f"def {entry}({', '.join(named)}): return function({', '.join(passed)})"
     namespace = {"__name__": __name__, "function": to_numba(function)} | converters
     exec(compile(source, __file__, "exec"), namespace)
-    options = {"nogil": True, "no_cfunc_wrapper": True, **OPTIONS}
+    options = {"nogil": True, "no_cfunc_wrapper": True, "pipeline_class": EntryCompiler, **OPTIONS}
     try:
         dispatcher = numba.njit(namespace[entry], cache=True, **options)
     except RuntimeError:  # numba found no folder that it can write to
         dispatcher = numba.njit(namespace[entry], **options)
-    with _garbage_left_alone():
+    # numba warns if a shared helper has seen a record that begins as this one does, though it
+    # goes on to take the exact match.
+    quietly = warnings.catch_warnings(action="ignore", category=NumbaExperimentalFeatureWarning)
+    with quietly, _garbage_left_alone():
         dispatcher.compile(tuple(kind.type for kind in kinds))
     return Code(dispatcher)
 

@@ -5,10 +5,11 @@ follow its globals and closure, so a helper in any file is compiled with it and 
 """
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import EnumType
 from functools import cache, lru_cache
+from operator import is_
 from pathlib import Path
 from secrets import token_hex
 from types import CellType, CodeType, FunctionType, ModuleType
@@ -51,12 +52,43 @@ def single_precision(function: F) -> F:
 
 
 def fingerprint(function: Callable[..., Any], *extra: object) -> str:
-    """A hash that changes whenever `function` could compile to other code.
+    """A hash that changes whenever `function` could compile to other code."""
+    last = _last_walk(function)
+    if not last.holds():
+        last.hash, last.seen = _walk(function)
+    return _hash("\0".join([_compiler_hash(), last.hash, *map(str, extra)]).encode())
 
-    It is taken anew for every agent and evaluation, since a notebook can rebind any name.
-    """
-    words = [_compiler_hash(), *map(str, extra)]
-    seen: set[object] = set()
+
+@dataclass
+class _Walk:
+    """A function's hash, and what was found in each place that it was taken from."""
+
+    hash: str = ""
+    seen: Sequence[tuple[Any, tuple[str, ...], tuple[Any, ...]]] = ()
+
+    def holds(self) -> bool:
+        """Whether no name has been bound anew since, as a notebook may do at any time."""
+        return bool(self.seen) and all(
+            all(map(is_, found, _bindings(owner, names))) for owner, names, found in self.seen
+        )
+
+
+@lru_cache(maxsize=256)
+def _last_walk(function: Callable[..., Any]) -> _Walk:
+    return _Walk()
+
+
+def _bindings(owner: Any, names: tuple[str, ...]) -> tuple[Any, ...]:
+    if isinstance(owner, ModuleType):
+        return tuple(map(vars(owner).get, names))
+    return owner.__code__, owner.__defaults__, *_closure(owner), *map(owner.__globals__.get, names)
+
+
+def _walk(function: Callable[..., Any]) -> tuple[str, list[Any]]:
+    """The hash, and what `_Walk.seen` holds. That is nothing if an array could change unseen."""
+    words: list[str] = []
+    arrays: list[Any] = []
+    seen: dict[object, Any] = {}
 
     def visit(value: Any, names: tuple[str, ...]) -> None:
         if type(value) is CPUDispatcher:
@@ -66,16 +98,19 @@ def fingerprint(function: Callable[..., Any], *extra: object) -> str:
             words.append(value.__name__)
             if (key := (value, names if isinstance(value, ModuleType) else ())) in seen:
                 return
-            seen.add(key)
+            held: tuple[Any, ...] = ()
             if isinstance(value, FunctionType):
                 code_hash, names = _summary(value.__code__, value.__code__.co_filename)
                 words.append(code_hash + " single" * ("single_precision" in vars(value)))
-                for held in (*_closure(value), *(value.__defaults__ or ())):
-                    visit(held, names)
+                held = (*_closure(value), *(value.__defaults__ or ()))
+            seen[key] = value, names, _bindings(value, names)
+            for each in held:
+                visit(each, names)
             for name, reached in _reached(value, names).items():
                 words.append(name)
                 visit(reached, names)
         elif isinstance(value, np.ndarray):
+            arrays.append(value)
             words.append(repr((value.dtype, value.shape, _hash(value.tobytes()))))
         elif isinstance(value, (tuple, EnumType)):
             words.append(repr((type(value), getattr(value, "_fields", ""), len(value))))
@@ -86,7 +121,7 @@ def fingerprint(function: Callable[..., Any], *extra: object) -> str:
             words.append(str(getattr(named, "__name__", None) or repr(named)))
 
     visit(function, ())
-    return _hash("\0".join(words).encode())
+    return _hash("\0".join(words).encode()), [] if arrays else list(seen.values())
 
 
 def to_numba(function: Callable[..., Any]) -> Any:
