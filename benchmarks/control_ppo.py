@@ -11,7 +11,6 @@ import warnings
 from functools import partial
 from typing import Any
 
-import numpy as np
 import torch
 from control import CHECKS, EPISODES, first_arrival, shown
 from control_tasks import TASKS, Task
