@@ -60,7 +60,7 @@ def test_supervised_learns_the_reflex_and_is_as_wrong_as_it_when_the_body_change
     assert tracking(agents) < 0.2
     assert tracking(agent.learn("60s") for agent in agents) > 0.8
     for agent in agents:
-        agent.change("swap-sensors")
+        agent.change("swap-sensors:left,right")
     assert tracking(agent.learn("60s") for agent in agents) < 0.2
     with pytest.raises(DivergenceError):
         tuned("supervised", rate=100).learn(3000)

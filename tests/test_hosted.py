@@ -111,10 +111,10 @@ def test_ppo_learns_a_discrete_choice_and_again_when_it_changes():
         def step(self, action):
             return {"light": 1}, float(action == self.paying), True, False, {}
 
-    agent = make("ppo", Lever(), learning_rate=0.01, ent_coef=0.5)
-    for paying in (6, 5):
+    agent = make("ppo", Lever(), learning_rate=0.003, ent_coef=1.0)
+    for paying, steps in ((6, 192), (5, 768)):
         Lever.paying = paying
-        assert agent.learn(320).predict({"light": 1})[0] == paying
+        assert agent.learn(steps).predict({"light": 1})[0] == paying
         assert hebbsim.evaluate(agent, Lever).mean_return == 1
     with pytest.raises(SpaceError, match="sac needs continuous"):
         make("sac", Lever())
