@@ -1,9 +1,10 @@
 """`hebbsim tune`."""
 
 import json
+import shlex
 
 import pytest
-import study_parts  # noqa: F401
+import study_parts
 
 from hebbsim import HebbsimError, catalog
 from hebbsim.cli import main
@@ -91,3 +92,18 @@ def test_train_reads_the_preset_that_the_command_writes(tmp_path, monkeypatch, c
     tuned = json.loads(capsys.readouterr().out)
     assert main(["train", "moth", "--set", f"preset={tuned['preset']}", *life]) == 0
     assert json.loads(capsys.readouterr().out)["settings"]["noise"] == tuned["values"]["noise"]
+
+
+def test_the_default_search_leaves_out_what_has_no_effect(tmp_path):
+    tuned = tuning(tmp_path, search=None, settings={"pause": 1e-6}, trials=1)
+    assert list(tuned.best.values) == ["speed"]
+
+
+def test_the_closing_hint_runs_beside_another_agent(command):
+    agent = f"{study_parts.__file__}:Scripted"
+    small = ["--seeds", 1, "--steps", 250, "--workers", 0]
+    output = command("tune", "Still-v0", "--agent", agent, "--trials", 2, *small)[1]
+    hint = shlex.split(output.rpartition("hebbsim ")[2])
+    other = ["--agent", AGENT, "--set", f"{AGENT}.speed=1.0"]
+    assert "Scripted.preset=" in hint[-3]
+    assert command(*hint, *other, *small, "--no-report")[0] == 0

@@ -144,7 +144,7 @@ def _moment(heading: str, curves: Curves, moment: Moment | None, phase: int) -> 
 
 
 def _score(curves: Curves, score: float) -> str:
-    return f"{score:.2f}" if curves.cell.tracked else f"{float(f'{score:.4g}'):,g}"
+    return f"{score:z.2f}" if curves.cell.tracked else f"{float(f'{score:.4g}'):,g}"
 
 
 def _with_interval(curves: Curves, estimate: Estimate) -> str:

@@ -141,7 +141,7 @@ def _expand(role: str, place: str, given: Any) -> Iterator[Entry]:
     name = table.pop("name")
     if not (role == "agent" and isinstance(name, type)):
         as_text("name", name)
-    label = as_text("label", table.pop("label", _short(name)))
+    label = as_text("label", table.pop("label", short_name(name)))
     settings = flatten("settings", table.pop("settings", {}))
     grid = {key: as_list(each) for key, each in flatten("grid", table.pop("grid", {})).items()}
     for key, values in grid.items():
@@ -152,12 +152,12 @@ def _expand(role: str, place: str, given: Any) -> Iterator[Entry]:
     _within("combinations", math.prod(map(len, grid.values())), MAX_CELLS)
     for chosen in product(*grid.values()):
         point = dict(zip(grid, chosen, strict=True))
-        full = " ".join([label, *(f"{key}={_short(value)}" for key, value in point.items())])
+        full = " ".join([label, *(f"{key}={short_name(value)}" for key, value in point.items())])
         full = documents.printable(full)
         yield Entry(f"{place} ({full})", name, full, settings | point, point, table | {"of": label})
 
 
-def _short(value: Any) -> str:
+def short_name(value: Any) -> str:
     """A name or a value as a label shows it: with no file's path, and a class by its name."""
     text = value.__name__ if isinstance(value, type) else str(value)
     if ".py:" not in text:

@@ -5,6 +5,7 @@ The sampler is seeded and each run is stored, so a tuning resumes by replaying i
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from types import ModuleType
@@ -18,7 +19,9 @@ from hebbsim.studies import pools, store
 from hebbsim.studies.cell import Cell
 from hebbsim.studies.code import identity
 from hebbsim.studies.curves import Curves
+from hebbsim.studies.dispatch import dispatch
 from hebbsim.studies.documents import flatten
+from hebbsim.studies.living import SCORES
 from hebbsim.studies.plan import Job, plan, settings_of
 from hebbsim.studies.presets import write_preset
 from hebbsim.studies.progress import reporting
@@ -89,7 +92,7 @@ def tune(
     with reporting(progress) as tell, pools.opened(workers, scheduler) as pool:
         tell("checking and compiling")
         start = plan(study)[0].cell
-        space = _checked_space(study, start, search)
+        space = _checked_space(study, start, search, pool)
         with store.opened(folder, writing=True) as runs:
             _claim(runs, folder, start, space, study.seeds, overwrite)
             scorer = _Scorer(study, start, runs, pool)
@@ -179,16 +182,31 @@ def _settings_in(cell: Cell) -> dict[str, Any]:
     return {**cell.made_of["settings"], **{f"env.{key}": of_env[key] for key in of_env}}
 
 
-def _checked_space(study: Study, start: Cell, search: Mapping[str, Any] | None) -> Space:
+def _checked_space(
+    study: Study, start: Cell, search: Mapping[str, Any] | None, pool: pools.Pool
+) -> Space:
     if not search:
         ((env, agent),) = study.pairs()
         rule, values = settings_of(env, agent)[0].get("rule"), start.made_of["settings"]
         kind = catalog.agent_class(agent.name)
-        return default_space(kind, rule if isinstance(rule, str) else None, values)
+        space = default_space(kind, rule if isinstance(rule, str) else None, values)
+        return _with_effect(study, space, pool) or space
     space = given_space(flatten("search", search), _settings_in(start))
     ends = {f"{name}={end}": {name: end} for name in space for end in space[name].extremes}
     plan(_varied(study, [{}, *ends.values()]))
     return space
+
+
+def _with_effect(study: Study, space: Space, pool: pools.Pool) -> Space:
+    """`space`, less each setting whose two ends give one life the same scores, bit for bit."""
+    ends = {}
+    for name, each in space.items():
+        with suppress(ParameterError):  # wrong in combination, so it stays in the search
+            ends[name] = [plan(_varied(study, [{name: end}]))[0] for end in each.extremes]
+    lived = dispatch(pool, [(job, [study.first_seed]) for jobs in ends.values() for job in jobs])
+    scores = {job.cell.key: run.values[:, : len(SCORES)].tobytes() for job, (run,) in lived}
+    idle = [name for name in ends if len({scores[job.cell.key] for job in ends[name]}) == 1]
+    return {name: each for name, each in space.items() if name not in idle}
 
 
 def _claim(

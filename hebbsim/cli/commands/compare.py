@@ -92,7 +92,10 @@ def command(
 def _from_flags(
     envs: list[str], agents: list[str], sets: list[str], grids: list[str], given: dict[str, Any]
 ) -> "Study":
-    from hebbsim.studies import Study
+    from hebbsim.studies.study import Study, short_name
+
+    def answers_to(name: str) -> tuple[str, ...]:
+        return "", name, short_name(name), name.rpartition(":")[2]
 
     def entry(name: str) -> dict[str, Any]:
         return {"name": name, "settings": {}, "grid": {}}
@@ -103,9 +106,9 @@ def _from_flags(
         for key in sorted(values, key=len):  # an agent's own value overrides that of them all
             owner, _, name = key.rpartition(".")
             agent = owner.removesuffix(".env")
-            owners = [each for each in of_agents if agent in ("", each["name"])]
+            owners = [each for each in of_agents if agent in answers_to(each["name"])]
             if owner != "env" and not owners:
-                raise ParameterError(f"{key}: {unknown('agent', agent, agents)}")
+                raise ParameterError(f"{key}: {unknown('agent', agent, map(short_name, agents))}")
             for each in of_envs if owner == "env" else owners:
                 each[part][name if agent == owner else f"env.{name}"] = values[key]
     return Study(of_envs, of_agents, **given)

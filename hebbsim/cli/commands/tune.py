@@ -49,6 +49,7 @@ def command(
 ) -> None:
     """Search for an agent's best settings, and write them as a preset."""
     from hebbsim.studies import tune
+    from hebbsim.studies.study import short_name
 
     words = (re.sub(r"\W+", "-", re.split(r"[/\\]", name)[-1]) for name in (env, agent))
     out = out or Path("runs", "-".join(["tune", *words]))
@@ -70,7 +71,8 @@ def command(
         result = {"preset": str(tuned.preset), "measure": tuned.measure}
         print(json.dumps(result | asdict(tuned.best), indent=2))
         return
-    again = ["compare", env, "--agent", agent, "--set", f"preset={tuned.preset}", "--out", "DIR"]
+    preset = f"{short_name(agent)}.preset={tuned.preset}"
+    again = ["compare", env, "--agent", agent, "--set", preset, "--out", "DIR"]
     print(f"{_summary(tuned, 2 * seeds)}\n\nSaved in {tuned.preset}")
     print(f"For a figure to quote, use other seeds: hebbsim {shlex.join(again)}")
 
