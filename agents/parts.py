@@ -90,10 +90,11 @@ class Part(Parameters):
         """Each method that the part defines, with the inputs that it names."""
         found: dict[str, tuple[Callable[..., Any], list[str]]] = {}
         for name in dir(cls):
+            if name.startswith("_") or hasattr(Part, name):
+                continue
             function = inspect.getattr_static(cls, name)
             plain = getattr(function, "py_func", getattr(function, "__func__", function))
-            own = not name.startswith("_") and not hasattr(Part, name)
-            if own and isinstance(plain, FunctionType):
+            if isinstance(plain, FunctionType):
                 found[name] = plain, _inputs(name, plain)
         return found
 

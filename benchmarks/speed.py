@@ -127,7 +127,7 @@ def scan_rates():
     for body in BODIES:
         require_match("JAX", numpy_loop.parting(body, lambda *given: JaxScan(*given).live))
         for size in SIZES:
-            steps = min(EPISODE, 50_000_000 // size**2)
+            steps = min(EPISODE, 30_000_000 // size**2)
             peer = JaxScan(body, perturbation(body, neurons=size), steps=steps)
             found.append(steps * rates(peer.learn)[0])
     return found
@@ -169,7 +169,7 @@ def rules():
         yield row(f"`{name}`, {body.name}, {size} neurons", ours, "`perturbation`", theirs, 0.5)
 
 
-def study_rate(workers, steps=100_000):
+def study_rate(workers, steps=200_000):
     """By the clock, with each life's birth and one evaluation, once the workers have started."""
     study = Study("moth", "hebbian:perturbation", steps=steps, checkpoints=[steps], episodes=1)
     (job,) = plan(study)

@@ -1,9 +1,11 @@
 """The network and the `perturbation` rule over whole arrays, for NumPy and for JAX alike.
 
+One matrix for all neurons is up to twice as fast in JAX as one for the motors and one for the rest.
 It takes its constants and first weights from a `HebbianAgent`. It does less than the agent does in
 a step: it checks nothing, and keeps none of the statistics from which a failure is diagnosed.
 """
 
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +25,7 @@ class Draws(NamedTuple):
 
 
 class Layer(NamedTuple):
-    """The motors or the hidden neurons."""
+    """The motors, then the hidden neurons."""
 
     weights: Any
     mean_firing: Any
@@ -34,8 +36,7 @@ class Layer(NamedTuple):
 
 
 class Brain(NamedTuple):
-    motors: Layer
-    hidden: Layer
+    layer: Layer
     age: Any
     contrast: Any
     mean: Any
@@ -48,24 +49,23 @@ class Brain(NamedTuple):
 class Model:
     def __init__(self, xp, ops, body, agent):
         self.xp, self.ops, self.body = xp, ops, body
-        self.fixed = fixed = type("Settings", (), agent.settings)
+        self.fixed = fixed = SimpleNamespace(**agent.settings)
         self.neurons = fixed.neurons
         self.persistence = 1 - smoothing(fixed.noise_time)
         self.renewal = (3 * (1 - self.persistence**2)) ** 0.5
+        self.hidden = np.arange(self.neurons) >= body.motors
+        self.noise = np.float32(fixed.noise * np.where(self.hidden, fixed.hidden_noise, 1))
 
     def newborn(self, weights):
-        def layer(columns):
-            zeros = np.zeros(columns.shape[1], np.float32)
-            return Layer(columns.copy(), zeros + 0.5, 0 * columns, zeros, zeros, zeros)
-
-        layers = map(layer, np.split(weights, [self.body.motors], axis=1))
+        zeros = np.zeros(self.neurons, np.float32)
+        layer = Layer(weights.copy(), zeros + 0.5, 0 * weights, zeros, zeros, zeros)
         zero, zeros = np.float32(0), np.zeros(self.body.sensors, np.float32)
-        return Brain(*layers, zero, zero, zeros, zeros, zero, zero, zero)
+        return Brain(layer, zero, zero, zeros, zeros, zero, zero, zero)
 
     def begin(self, brain, pose, source, waypoint, sensor_noise):
         """What an episode carries from step to step, as it starts."""
-        motors, hidden = (Layer(*old[:2], *(0 * part for part in old[2:])) for old in brain[:2])
-        brain = brain._replace(motors=motors, hidden=hidden, rewards=0 * brain.rewards)
+        layer = Layer(*brain.layer[:2], *(0 * part for part in brain.layer[2:]))
+        brain = brain._replace(layer=layer, rewards=0 * brain.rewards)
         state = bodies.State(list(pose), [0 * pose[0]] * self.body.motors, [*source], [*waypoint])
         return brain, state, *bodies.sense(self.ops, self.body, state, sensor_noise)[:2]
 
@@ -74,19 +74,8 @@ class Model:
         brain, state, readings, heat_before = carried
         readings = xp.asarray(readings, xp.float32)
         cells, contrast = self._encode(brain, readings)
-        feedback, readout = (gain / self.neurons**0.5 for gain in (fixed.feedback, fixed.readout))
-        common = [*cells, feedback * brain.motors.rates]
-        inputs = xp.concatenate([*common, feedback * brain.hidden.rates])
-        hidden_noise = fixed.noise * fixed.hidden_noise
-        hidden = self._fire(
-            brain.hidden, inputs, fixed.hidden_time, hidden_noise, draws.jitter[count:]
-        )
-        motor_inputs = xp.concatenate([*common, readout * hidden.rates])
-        motors = self._fire(
-            brain.motors, motor_inputs, fixed.output_time, fixed.noise, draws.jitter[:count]
-        )
-
-        action = motors.rates.tolist() if xp is np else motors.rates
+        layer, inputs = self._fire(brain.layer, cells, draws.jitter)
+        action = layer.rates[:count].tolist() if xp is np else layer.rates
         state = bodies.step(ops, self.body, state, action, draws.waypoints)
         following, heat, on_target = bodies.sense(ops, self.body, state, draws.sensor_noise)
 
@@ -100,8 +89,7 @@ class Model:
         weight = ops.maximum(1 / age, 1 / fixed.sensor_memory)
         mean = brain.mean + weight * (readings - brain.mean)
         brain = Brain(
-            self._learn(motors, motor_inputs, fixed.noise, modulator),
-            self._learn(hidden, inputs, hidden_noise, modulator),
+            self._learn(layer, *inputs, modulator),
             age,
             brain.contrast + weight * (contrast - brain.contrast),
             mean,
@@ -124,22 +112,31 @@ class Model:
         rest = np.array([0] * sensors + [fixed.bias_gain], np.float32)
         return [fixed.contrast_gain / divisor * centred, level_gain * level, rest], contrast
 
-    def _fire(self, layer, inputs, time_constant, noise, jitter):
-        drive = inputs @ layer.weights
-        potential = layer.potential + smoothing(time_constant) * (drive - layer.potential)
+    def _fire(self, layer, cells, jitter):
+        xp, fixed, count = self.xp, self.fixed, self.body.motors
+        feedback, readout = (gain / self.neurons**0.5 for gain in (fixed.feedback, fixed.readout))
         wander = self.persistence * layer.wander + self.renewal * jitter
-        return Layer(*layer[:3], potential, wander, self.xp.tanh(potential + noise * wander))
+        noise, before = self.noise * wander, layer.potential
+        to_hidden = xp.concatenate([*cells, feedback * layer.rates])
+        potential = before + smoothing(fixed.hidden_time) * (to_hidden @ layer.weights - before)
+        rates = xp.tanh(potential + noise)
+        to_motors = xp.concatenate([to_hidden[: count - self.neurons], readout * rates[count:]])
+        drive, before = to_motors @ layer.weights[:, :count], before[:count]
+        motors = before + smoothing(fixed.output_time) * (drive - before)
+        potential = xp.concatenate([motors, potential[count:]])
+        rates = xp.concatenate([xp.tanh(motors + noise[:count]), rates[count:]])
+        return Layer(*layer[:3], potential, wander, rates), (to_hidden, to_motors, noise)
 
-    def _learn(self, layer, inputs, noise, modulator):
+    def _learn(self, layer, to_hidden, to_motors, noise, modulator):
         """NumPy works on the matrices in place. For JAX, `+=` makes a new value."""
-        fixed, (weights, mean, trace, _, wander, rates) = self.fixed, layer
+        fixed, (weights, mean, trace, *_, rates) = self.fixed, layer
         mean = mean + smoothing(fixed.mean_time) * (0.5 * rates + 0.5 - mean)
-        fading, pre = smoothing(fixed.trace_time), inputs[:, None]
+        pre = self.xp.where(self.hidden, to_hidden[:, None], to_motors[:, None])
+        fading = smoothing(fixed.trace_time)
         trace *= 1 - fading
-        trace += pre * (fading * noise * wander)
-        weights += fixed.rate * DT * modulator * trace + pre * (
-            fixed.input_rate * DT * (0.5 - mean)
-        )
+        trace += pre * (fading * noise)
+        weights += fixed.rate * DT * modulator * trace
+        weights += pre * (fixed.input_rate * DT * (0.5 - mean))
         return Layer(weights, mean, trace, *layer[3:])
 
 
@@ -148,4 +145,4 @@ def smoothing(time_constant):
 
 
 def weights_of(brain):
-    return np.concatenate([brain.motors.weights, brain.hidden.weights], axis=-1)
+    return np.asarray(brain.layer.weights)
