@@ -19,14 +19,15 @@ class ThreeFactor(Rule):
 
 
 class Classic(ThreeFactor):
-    """Reward × input × output, with each neuron's mean firing pulled toward 0.5."""
+    """Reward × input × output, with weights that decay in proportion to the mean firing."""
 
-    rate = 18.0
+    rate = 1.8
     defaults: ClassVar[dict[str, Any]] = {
         "eligibility": "coincidence",
         "modulator": "reward",
-        "balancing": "input-weighted",
+        "balancing": "decay",
         "trace_time": 0.065,
+        "decay_rate": 0.1,
         "input_rate": 0.7,
         "mean_time": 10.0,
         "contrast_gain": 1.8,

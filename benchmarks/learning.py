@@ -15,6 +15,7 @@ from hebbsim.agents import HebbianAgent, RandomAgent, ReflexAgent
 
 import hebbsim
 from hebbsim.catalog import env_id
+from hebbsim.errors import DivergenceError
 from hebbsim.evaluation import COMPETENT
 
 BODIES = ("moth", "arm")
@@ -30,22 +31,30 @@ class Life:
     def __init__(self, body, seed, make=STANDARD, kind=HebbianAgent, **settings):
         self.make = lambda: make(body, np.random.default_rng(seed))
         self.agent = kind(self.make(), seed, **settings)
+        self.diverged = False
         if make is altered.shuffled_reward:  # a frozen agent reads no reward
             self.make = partial(STANDARD, body, None)
 
     def until(self, seconds):
-        self.agent.learn(round(seconds / self.agent.dt) - self.agent.steps)
+        try:
+            if not self.diverged:
+                self.agent.learn(round(seconds / self.agent.dt) - self.agent.steps)
+        except DivergenceError:
+            self.diverged = True
         return self
 
     def frozen(self, *times):
-        """Frozen tracking at each of `times`."""
+        """Frozen tracking at each of `times`. It is 0 once the weights have diverged."""
         copy = None if self.agent.stack.recipe else self.make
-        return [hebbsim.evaluate(self.until(time).agent, copy).tracking for time in times]
+        return [
+            0.0 if self.until(time).diverged else hebbsim.evaluate(self.agent, copy).tracking
+            for time in times
+        ]
 
     def live(self, end):
         """Live tracking in the episode that ends at `end`."""
         before = self.until(end - EPISODE).agent.tally
-        return self.until(end).agent.tally.since(before).tracking
+        return self.until(end).agent.tally.since(before).tracking or 0.0
 
     def after(self, change, at, learning=True):
         """Frozen tracking 0, 15 and 60 s after a change."""
@@ -196,15 +205,16 @@ def memory(seeds):
 
 
 def rules(seeds):
-    classic = {"rule": "classic"}
-    terms = ("decay", "scaling", "norm", "none")
-    added = ("input-weighted,oja", "input-weighted,bcm", "input-weighted,intrinsic")
+    classic, frozen = {"rule": "classic"}, {"rate": 0, "balancing": "none"}
+    terms = ("scaling", "input-weighted", "norm", "none")
+    added = ("decay,oja", "decay,bcm", "decay,intrinsic")
     cases = {
         **{f"`{name}`": {"rule": name} for name in ("perturbation", "exploratory", "actor-critic")},
         "examples/my_rule.py": {"rule": "examples/my_rule.py:MyRule"},
         "`classic`": classic,
         "`classic`, reward shuffled": classic | {"make": altered.shuffled_reward},
-        "`classic`, weights frozen": classic | {"rate": 0, "input_rate": 0},
+        "`classic`, weights frozen": classic | frozen,
+        "`classic`, frozen at large random weights": classic | frozen | {"motor_weight": 20},
         **{f"`classic`, `balancing={b}`": classic | {"balancing": b} for b in (*terms, *added)},
         "`exploratory`, `modulator=step`": {"rule": "exploratory", "modulator": "step"},
     }
@@ -212,7 +222,7 @@ def rules(seeds):
 
     def row(life):
         def longest():
-            return np.linalg.norm(life.agent.weights, axis=0).max()
+            return np.linalg.norm(life.agent.weights.astype(float), axis=0).max()
 
         return *life.frozen(0, 15, MINUTE), longest(), *life.frozen(10 * MINUTE), longest()
 

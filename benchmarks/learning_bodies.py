@@ -6,7 +6,8 @@ from functools import cache
 import gymnasium as gym
 import numpy as np
 
-from hebbsim import Changed
+from hebbsim import Changed, Probe
+from hebbsim.agents import HebbianAgent
 from hebbsim.catalog import EPISODE_STEPS, make_env
 
 
@@ -68,11 +69,13 @@ def rescaled(scale, offset, stagger=0.0, declared=False):
 
 
 def shuffled_reward(body, generator):
-    """Each reward is drawn from those so far, so it has their statistics and says nothing."""
-    rewards = []
+    """Rewards drawn at random from another agent's first minute.
 
-    def any_so_far(reward):
-        rewards.append(reward)
-        return rewards[generator.integers(len(rewards))]
-
-    return gym.wrappers.TransformReward(make_env(body), any_so_far)
+    The agent's own would not do: their mean says how well it has been doing.
+    """
+    other = Probe("reward")
+    HebbianAgent(make_env(body), int(generator.integers(2**32, 2**33))).learn("60s", other)
+    rewards = other["reward"]
+    return gym.wrappers.TransformReward(
+        make_env(body), lambda _: rewards[generator.integers(len(rewards))]
+    )

@@ -32,7 +32,9 @@ def take_step(agent, reward):
 
 def test_classic_by_hand():
     quiet = {"noise": 0, "feedback": 0, "readout": 0, "trace_time": 0, "mean_time": 0}
-    agent = in_python(rule="classic", rate=10, input_rate=5, **quiet, **RAW)
+    agent = in_python(
+        rule="classic", balancing="input-weighted", rate=10, input_rate=5, **quiet, **RAW
+    )
     agent.weights[2:4, 0] = np.arctanh(0.6) * 2, 0  # the motor's rate is 0.6, and its firing 0.8
     before = agent.weights[2:4, 0].copy()
     take_step(agent, reward=-1.0)
@@ -112,7 +114,7 @@ def test_compiled_parts_and_network_options_agree_with_plain_python():
 
 def test_one_step_of_the_network_by_hand():
     timing = {"hidden_time": 0.02, "output_time": 0.06, "feedback": 2, "readout": 2}
-    agent = in_python(rule="classic", rate=0, input_rate=0, noise=0, **timing, **RAW)
+    agent = in_python(rule="classic", rate=0, decay_rate=0, noise=0, **timing, **RAW)
     agent.weights[:] = 0
     agent.weights[2, 2] = 4.0  # first reading → hidden neuron 2
     agent.weights[7 + 2, [0, 3]] = 2.0, -1.0  # it reaches motor 0 at once, and neuron 3 next step

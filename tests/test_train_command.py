@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -105,7 +106,7 @@ def test_divergence_names_the_step_and_the_variable_and_keeps_the_last_good_chec
     status, _, error = command(
         "train", "moth", "--agent", "hebbian:classic", *unstable, "--out", "run"
     )
-    assert status == 1 and "diverged at step " in error and "weights[" in error
+    assert status == 1 and re.search(r"diverged at step \d+: (weights|drive)\[\d", error)
     assert HebbianAgent.load("run/checkpoint.npz").steps == 0
 
 

@@ -129,6 +129,7 @@ def _resumed_agent(
     stack = agent.stack
     _require_same("--agent", name and catalog.agent_class(name).family, agent.family)
     _require_same("--seed", seed, agent.seed)
+    _require_same("rule", wanted.get("rule"), agent.settings.get("rule"))
     if wanted:
         asked = type(agent)(agent.env.unwrapped, **agent.settings | wanted).settings
         for key in wanted:
