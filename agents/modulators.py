@@ -42,6 +42,27 @@ class Surprise(Baselined, Scaled):
         return to_scale(self, above_baseline(self, reward, dt))
 
 
+class Forecast(Baselined, Scaled):
+    """The reward less what its recent mean and its trend foretold, plus some of its slow rise.
+
+    A turn shows only in how fast the reward changes, and a slow gain only against a slow mean.
+    """
+
+    equation = "M = R − forecast + patience × (R − slow mean)"
+    trend_time: float = parameter(1.0, "time constant of the reward's trend (s)", least=0)
+    patience: float = parameter(0.175, "weight of the reward less its slow mean", least=0)
+    patience_time: float = parameter(5.0, "time constant of that mean (s)", least=0)
+    trend: float = shared()
+    slow_mean: float = shared(lasting=True)
+
+    def modulator(self, reward: float, dt: float) -> Any:
+        surprise = above_baseline(self, reward, dt) - self.trend
+        self.trend += smoothing(self.trend_time, dt) * surprise
+        weight = max(smoothing(self.patience_time, dt), 1.0 / (self.seen + 1.0))
+        self.slow_mean += weight * (reward - self.slow_mean)
+        return to_scale(self, surprise + self.patience * (reward - self.slow_mean))
+
+
 class Step(Baselined):
     """1 when the reward is above its recent mean, and else 0 (Hoerzer et al. 2014)."""
 
@@ -54,6 +75,7 @@ class Step(Baselined):
 MODULATORS: dict[str, type[Part]] = {
     "reward": Reward,
     "surprise": Surprise,
+    "forecast": Forecast,
     "step": Step,
     "td": Critic,
 }

@@ -6,15 +6,13 @@ from typing import Any, ClassVar
 from hebbsim.parameters import parameter
 
 from .dynamics import tanh
-from .modulators import Baselined, above_baseline
 from .parts import Rule, per_neuron, per_synapse, shared, smoothing
-from .scaled import Scaled, to_scale
 
-_PATIENT_TIME = 5.0
 _SHORTEST = 0.02
+"""Keeps the agreement finite where the weights have no length."""
 
 
-class Regulated(Baselined, Scaled, Rule):
+class Regulated(Rule):
     """Keeps what the noise did well, and explores less the more the reward confirms the weights.
 
     Two sums are pooled over the motors' synapses: the weights' `length`, and their `agreement`
@@ -23,64 +21,62 @@ class Regulated(Baselined, Scaled, Rule):
     """
 
     equation = (
-        "Δw = rate × M × e − leak × w\n"
-        "e = ⟨pre × (post − post without noise)⟩\n"
-        "M = R − ⟨R⟩\n"
+        "Δw = rate × (M × e − leak × ‖w‖² w)\n"
+        "e = ⟨pre × (post − expected post)⟩\n"
         "noise ∝ 1 / (1 + confidence²)\n"
-        "confidence = ‖w‖ + ⟨w · M e⟩ / ‖w‖"
+        "confidence = a ‖w‖ + b ⟨w · M e⟩ / ‖w‖"
     )
-    rate: float = parameter(1.0, "the learning rate (1/s)", least=0)
-    leak: float = parameter(0.02, "of the weights, for a rate of 1", least=0)
+    rate: float = parameter(0.93, "the learning rate (1/s)", least=0)
+    leak: float = parameter(0.026, "pulls weights back, the more the longer they are", least=0)
+    centring: float = parameter(0.85, "pulls a neuron's mean rate to 0 while in doubt", least=0)
     hidden_share: float = parameter(0.04, "a hidden neuron's share of the rate", least=0)
-    trace_time: float = parameter(0.02, "time constant of the eligibility trace (s)", least=0)
-    credit_time: float = parameter(0.024, "time constant of a neuron's credit (s)", least=0)
-    habit: float = parameter(0.2, "share of the noiseless rate that gets credit", least=0, most=1)
-    patience: float = parameter(0.1, "weight of the reward's slow changes in M", least=0)
-    length_trust: float = parameter(1.8, "confidence for each unit of length", least=0)
-    agreement_trust: float = parameter(6.2, "confidence for each unit of agreement", least=0)
-    agreement_time: float = parameter(0.34, "time constant of the agreement (s)", least=0)
-    motor_gain: float = parameter(12.0, "the motors' gain is this over (length + slack)", least=0)
-    slack: float = parameter(0.9, "keeps the gain finite at birth", above=0)
-    baseline_time = 0.15
+    habit: float = parameter(0.26, "share of the mean rate in what is expected", least=0, most=1)
+    mean_time: float = parameter(2.8, "time constant of the mean rate (s)", least=0)
+    credit_time: float = parameter(0.02, "time constant of a neuron's credit (s)", least=0)
+    trace_time: float = parameter(0.01, "time constant of the eligibility trace (s)", least=0)
+    length_trust: float = parameter(1.42, "a, confidence for each unit of length", least=0)
+    agreement_trust: float = parameter(7.5, "b, confidence for each unit of agreement", least=0)
+    agreement_time: float = parameter(0.07, "time constant of the agreement (s)", least=0)
+    motor_gain: float = parameter(5.8, "the motors' gain is this over (length + slack)", least=0)
+    slack: float = parameter(0.1, "keeps the gain finite at birth", above=0)
     defaults: ClassVar[dict[str, Any]] = {
-        "noise": 33.0,
-        "noise_time": 0.14,
+        "modulator": "forecast",
+        "baseline_time": 0.06,
+        "noise": 13.0,
+        "noise_time": 0.16,
         "hidden_noise": 0.02,
-        "motor_weight": 0.03,
-        "readout": 0.12,
+        "motor_weight": 0.04,
+        "readout": 0.08,
         "contrast_gain": 1.2,
-        "level_gain": 0.06,
-        "change_gain": 0.45,
+        "level_gain": 0.11,
+        "change_gain": 0.51,
         "bias_gain": 0.18,
-        "softness": 0.02,
+        "softness": 0.14,
         "cell_limit": 5.0,
     }
 
     trace: float = per_synapse()
     credit: float = per_neuron()
-    pace: float = per_neuron()
-    shrinkage: float = per_neuron()
+    mean: float = per_neuron(lasting=True)
+    length: float = shared(lasting=True)
+    agreement: float = shared(lasting=True)
+    doubt: float = shared(1.0, lasting=True)
+    # Each neuron's sums over its synapses, and then the motors' sums of those.
     square: float = per_neuron(lasting=True)
     overlap: float = per_neuron(lasting=True)
     motors: float = shared()
     squares: float = shared()
     overlaps: float = shared()
-    length: float = shared(lasting=True)
-    agreement: float = shared(lasting=True)
-    doubt: float = shared(1.0, lasting=True)
-    slow_baseline: float = shared(lasting=True)
+    # Worked out once a neuron, to keep the loop over synapses short.
+    pace: float = per_neuron()
+    shrinkage: float = per_neuron()
+    pull: float = per_neuron()
 
     def pool(self, hidden: float) -> None:
         motor = 1.0 - hidden
         self.motors += motor
         self.squares += motor * self.square
         self.overlaps += motor * self.overlap
-
-    def modulator(self, reward: float, dt: float) -> Any:
-        weight = max(smoothing(_PATIENT_TIME, dt), 1.0 / (self.seen + 1.0))
-        self.slow_baseline += weight * (reward - self.slow_baseline)
-        lasting_gain = self.patience * (1.0 - self.doubt) * (reward - self.slow_baseline)
-        return to_scale(self, above_baseline(self, reward, dt) + lasting_gain)
 
     def step(self, dt: float) -> None:
         self.length = math.sqrt(self.squares / self.motors)
@@ -91,11 +87,13 @@ class Regulated(Baselined, Scaled, Rule):
         self.motors = self.squares = self.overlaps = 0.0
 
     def neuron(self, post: float, gain: float, potential: float, hidden: float, dt: float) -> None:
-        credit = post - (1.0 - self.habit) * tanh(gain * potential)
-        self.credit += smoothing(self.credit_time, dt) * (credit - self.credit)
+        expected = (1.0 - self.habit) * tanh(gain * potential) + self.habit * self.mean
+        self.credit += smoothing(self.credit_time, dt) * (post - expected - self.credit)
+        self.mean += smoothing(self.mean_time, dt) * (post - self.mean)
         self.pace = self.rate * dt * (self.hidden_share if hidden else 1.0)
         # Hidden weights leak toward length 1, since a long life would otherwise silence them.
         self.shrinkage = self.leak * (self.square - hidden)
+        self.pull = self.centring * self.doubt * self.doubt * self.doubt * self.mean
         self.square = self.overlap = 0.0
 
     def gain_change(self, gain: float, hidden: float) -> Any:
@@ -109,4 +107,4 @@ class Regulated(Baselined, Scaled, Rule):
         lesson = modulator * self.trace
         self.square += weight * weight
         self.overlap += weight * lesson
-        return self.pace * (lesson - self.shrinkage * weight)
+        return self.pace * (lesson - self.shrinkage * weight - self.pull * pre)

@@ -56,11 +56,11 @@ class Life:
         before = self.until(end - EPISODE).agent.tally
         return self.until(end).agent.tally.since(before).tracking or 0.0
 
-    def after(self, change, at, learning=True):
-        """Frozen tracking 0, 15 and 60 s after a change."""
+    def after(self, change, at, delays, learning=True):
+        """Frozen tracking at each of `delays` after a change."""
         self.until(at).agent.change(change)
         self.agent.learning = learning
-        return self.frozen(at, at + 15, at + 60)
+        return self.frozen(*(at + delay for delay in delays))
 
 
 def lives(body, seeds, **options):
@@ -102,9 +102,9 @@ def recovery(seeds):
     yield "Change", "At", "0 s after it", "15 s", "60 s", "Frozen agent, 60 s"
 
     def cells(change, at, body):
-        learning = [life.after(change, at) for life in lives(body, seeds)]
-        frozen = [life.after(change, at, learning=False) for life in lives(body, seeds)]
-        return *shares(learning), shares(frozen)[-1]
+        learning = [life.after(change, at, (0, 15, 60)) for life in lives(body, seeds)]
+        frozen = [life.after(change, at, (60,), learning=False) for life in lives(body, seeds)]
+        return *shares(learning), *shares(frozen)
 
     for change in (SWAP_SENSORS, "swap-motors"):
         for at, name in ((MINUTE, "1 min"), (HOUR, "1 h")):
@@ -142,21 +142,21 @@ def unseen(seeds):
 def ablations(seeds):
     cases = {
         "Nothing": {},
-        "Noise that falls (`length_trust=0`, `agreement_trust=0`)": {
-            "length_trust": 0,
-            "agreement_trust": 0,
-        },
+        "Falling noise (both trusts 0)": {"length_trust": 0, "agreement_trust": 0},
+        "Falling gain (fixed at 4)": {"motor_gain": 4000, "slack": 1000},
         "Length (`length_trust=0`)": {"length_trust": 0},
         "Agreement (`agreement_trust=0`)": {"agreement_trust": 0},
         "Leak (`leak=0`)": {"leak": 0},
         "Habit (`habit=0`)": {"habit": 0},
+        "Centring (`centring=0`)": {"centring": 0},
+        "Trend (`trend_time=1e9`)": {"trend_time": 1e9},
         "Patience (`patience=0`)": {"patience": 0},
         "Fast baseline (`baseline_time=5`)": {"baseline_time": 5},
         "Traces (`trace_time=0`, `credit_time=0`)": {"trace_time": 0, "credit_time": 0},
         "Slow noise (`noise_time=0`)": {"noise_time": 0},
         "Contrast cells (`contrast_gain=0`, `level_gain=1`)": {"contrast_gain": 0, "level_gain": 1},
         "Change cells (`change_gain=0`)": {"change_gain": 0},
-        "Hidden neurons (`readout=0`)": {"readout": 0, "feedback": 0},
+        "Hidden neurons (`readout=0`)": {"readout": 0},
         "Recurrence (`feedback=0`)": {"feedback": 0},
         "Recurrent learning (`plastic_recurrence=False`)": {"plastic_recurrence": False},
         "The reward's meaning (shuffled)": {"make": altered.shuffled_reward},
@@ -166,7 +166,7 @@ def ablations(seeds):
 
     def row(life):
         early, live = life.frozen(0, 5, 15), life.live(2 * EPISODE)
-        return *early, *life.frozen(MINUTE), life.after(SWAP_SENSORS, MINUTE)[1], live
+        return *early, *life.frozen(MINUTE), *life.after(SWAP_SENSORS, MINUTE, (15,)), live
 
     def cells(options, body):
         rows = np.array([row(life) for life in lives(body, seeds, **options)])
