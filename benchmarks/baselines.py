@@ -4,16 +4,16 @@
 
 It runs the agents named, or all, and prints the tables of docs/baselines.md from every agent that
 DIR has results for. Each agent is a resumable study of its own, so one can be run again alone.
-The compiled agents take about a minute each, and the others about 15 minutes together.
+The compiled agents take about a minute each, and the others about half an hour together.
 """
 
 import argparse
-import json
-from dataclasses import asdict
 from pathlib import Path
+from typing import NamedTuple
 
-from hebbsim.files import write_text
-from hebbsim.studies import Study, compare
+import numpy as np
+
+from hebbsim.studies import Results, Study, compare
 
 BODIES = ("moth", "arm")
 COMPILED = ("hebbian", "backprop", "supervised")
@@ -22,6 +22,14 @@ FROM_REWARD = ("backprop", *EXTERNAL)
 SWAP, LIFE = 60, 120
 GRID = (1, 2, 3, 5, 7.5, 10, 15, 20, 30, 40, 50, 60)
 """Seconds after birth, and again after the swap."""
+CPU = "training_cpu_seconds"
+
+
+class Times(NamedTuple):
+    """Until half the seeds stay competent, and until half first are. None is never."""
+
+    lasting: float | None
+    first: float | None
 
 
 def run(agent, folder, workers, seeds):
@@ -33,70 +41,98 @@ def run(agent, folder, workers, seeds):
         changes=[f"swap-sensors:left,right@{SWAP}s"],
         checkpoints=[f"{t}s" for t in (*GRID[: GRID.index(SWAP)], *(SWAP + t for t in GRID))],
     )
-    results = compare(study, folder, workers=workers, update=True, report=False)
-    rows = {body: measures(results.curves(env=body)) for body in BODIES}
-    write_text(folder / "measures.json", json.dumps(rows, indent=2))
+    compare(study, folder, workers=workers, update=True, report=False)
 
 
-def measures(curves):
-    share, recovery = curves.share_competent.value, curves.recoveries[0]
-    competence = curves.time_to_competence
+def times_of(curves):
+    learned, recovered = curves.time_to_competence, curves.recoveries[0].time
+    half, swapped = curves.share_competent.value >= 0.5, curves.seconds >= SWAP
+
+    def at_first(reached, values):
+        return values[np.argmax(reached)] if reached.any() else None
+
     return {
-        "seeds": len(curves.seeds),
-        "failed": len(curves.failures),
-        "shares": [share[curves.seconds <= t][-1] for t in (0, 5, 15, SWAP - 0.01, LIFE)],
-        "competence": competence and asdict(competence),
-        "recovery": recovery.time and asdict(recovery.time),
-        "step_seconds": curves.cost("training_cpu_seconds")[-1] / curves.steps[-1],
+        "learning": Times(learned and learned.seconds, at_first(half & ~swapped, curves.seconds)),
+        "training": Times(
+            learned and getattr(learned, CPU), at_first(half & ~swapped, curves.cost(CPU))
+        ),
+        "recovery": Times(
+            recovered and recovered.seconds, at_first(half & swapped, curves.seconds - SWAP)
+        ),
     }
 
 
+def rounded(number):
+    return f"{float(f'{number:.2g}'):,g}"
+
+
 def duration(seconds):
-    for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
-        if seconds >= size or unit == "µs":
-            return f"{float(f'{seconds / size:.2g}'):g} {unit}"
-
-
-def moment(found):
-    if not found:
-        return f"over {SWAP} s", "–"
-    return f"{found['seconds']:g} s", duration(found["training_cpu_seconds"])
-
-
-def print_table(rows, body):
-    print(
-        f"\n| {body.title()} | Seeds | Competent at 0 s | 5 s | 15 s | 60 s "
-        "| Experience to competence | Training time to it | Experience to recover "
-        "| Competent at 120 s | A step |\n" + "|---" * 11 + "|"
-    )
-    for agent, row in rows.items():
-        seeds = f"{row['seeds']}" + f" ({row['failed']} failed)" * bool(row["failed"])
-        *early, end = (f"{share:.0%}" for share in row["shares"])
-        cells = *early, *moment(row["competence"]), moment(row["recovery"])[0], end
-        print(f"| `{agent}` | {seeds} | {' | '.join(cells)} | {duration(row['step_seconds'])} |")
-
-
-def advantage(rows, rivals, event, clock):
-    """The time of the quickest of `rivals`, over the Hebbian agent's."""
-    times = {agent: row[event][clock] for agent, row in rows.items() if row[event]}
-    if not times.get("hebbian"):
+    if seconds is None:
         return "–"
-    if rival := min(times.keys() & set(rivals), key=lambda each: (times[each], each), default=None):
-        ratio = times[rival] / times["hebbian"]
-        return f"{float(f'{ratio:.2g}'):,g}x (`{rival}`)"
-    return "no rival gets there"
+    size, unit = (1, "s") if seconds >= 1 else (1e-3, "ms") if seconds >= 1e-3 else (1e-6, "µs")
+    return f"{rounded(seconds / size)} {unit}"
+
+
+def both(lasting, first):
+    return lasting if lasting == first else f"{lasting} ({first})"
+
+
+def print_row(*cells, heading=False):
+    print("\n" * heading + f"| {' | '.join(cells)} |" + f"\n{'|---' * len(cells)}|" * heading)
+
+
+def print_table(body, agents):
+    shares = "Competent at 0 s", "5 s", "15 s", "60 s", "120 s"
+    times = "Experience to competence", "Training time to it", "Experience to recover"
+    print_row(body.title(), "Seeds", *shares, *times, "A step", heading=True)
+    for agent, curves in agents.items():
+        seeds = f"{len(curves.seeds)}" + f" ({len(curves.failures)} failed)" * bool(curves.failures)
+        share = curves.share_competent.value
+        print_row(
+            f"`{agent}`",
+            seeds,
+            *(f"{share[curves.seconds <= t][-1]:.0%}" for t in (0, 5, 15, SWAP - 0.01, LIFE)),
+            *(both(*map(duration, pair)) for pair in times_of(curves).values()),
+            duration(curves.cost(CPU)[-1] / curves.steps[-1]),
+        )
+
+
+def advantage(agents, rivals, measure):
+    """The quickest rival's time over the Hebbian agent's, whose competence must always last."""
+    own = times_of(agents["hebbian"])[measure].lasting
+    theirs = {agent: times_of(agents[agent])[measure] for agent in rivals if agent in agents}
+
+    def ratio(kind):
+        times = [(time, name) for name in theirs if (time := getattr(theirs[name], kind))]
+        if not (own and times):
+            return "no rival" if own else "–"
+        time, name = min(times)
+        return f"{rounded(time / own)}x `{name}`"
+
+    return both(*map(ratio, Times._fields))
 
 
 def print_ratios(by_body):
-    print(f"\n| The best rival's time ÷ `hebbian`'s | {' | '.join(map(str.title, by_body))} |")
-    print("|---" * (len(by_body) + 1) + "|")
+    print_row("The quickest rival's time ÷ `hebbian`'s", *map(str.title, by_body), heading=True)
     for title, *how in (
-        ("Experience to competence", FROM_REWARD, "competence", "seconds"),
-        ("Experience to recover", FROM_REWARD, "recovery", "seconds"),
-        ("Training time, Stable-Baselines3", EXTERNAL, "competence", "training_cpu_seconds"),
-        ("Training time, `backprop`", ["backprop"], "competence", "training_cpu_seconds"),
+        ("Experience to competence", FROM_REWARD, "learning"),
+        ("Experience to recover", FROM_REWARD, "recovery"),
+        ("Training time, against Stable-Baselines3", EXTERNAL, "training"),
+        ("Training time, against compiled backprop", ["backprop"], "training"),
     ):
-        print(f"| {title} | {' | '.join(advantage(rows, *how) for rows in by_body.values())} |")
+        print_row(title, *(advantage(agents, *how) for agents in by_body.values()))
+
+
+def print_all(folder):
+    finished = (agent for agent in COMPILED + EXTERNAL if (folder / agent / "summary.csv").exists())
+    results = {agent: Results.load(folder / agent) for agent in finished}
+    by_body = {
+        body: {agent: results[agent].curves(env=body) for agent in results} for body in BODIES
+    }
+    for body, agents in by_body.items():
+        print_table(body, agents)
+    if "hebbian" in results:
+        print_ratios(by_body)
 
 
 if __name__ == "__main__":
@@ -108,9 +144,4 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     for agent in arguments.agents:
         run(agent, arguments.out / agent, arguments.workers, arguments.seeds)
-    files = {agent: arguments.out / agent / "measures.json" for agent in COMPILED + EXTERNAL}
-    rows = {agent: json.loads(file.read_text()) for agent, file in files.items() if file.exists()}
-    by_body = {body: {agent: rows[agent][body] for agent in rows} for body in BODIES}
-    for body in BODIES:
-        print_table(by_body[body], body)
-    print_ratios(by_body)
+    print_all(arguments.out)
