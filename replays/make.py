@@ -73,7 +73,7 @@ def main() -> None:
     photograph("lab.png", recovery.frames(recovery.last - 100))
     photograph("race.png", race("arm", arm.lives[0].events[0].seed, 900))
     film = MEDIA / "learning.gif"
-    moth.video(film, stop="15s", speed=2, fps=16, size=(800, 450), overwrite=True)
+    moth.video(film, stop="16s", speed=2, fps=16, size=(800, 450), overwrite=True)
     print(f"{film.name}: {film.stat().st_size / 1e6:.2f} MB")
 
 

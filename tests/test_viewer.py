@@ -223,6 +223,15 @@ def test_gain_and_exploration_are_recorded_and_drawn_once_they_move():
     assert regulated_in(Recording(STORED).frames(20)[0]) == {}
 
 
+def test_the_bundled_replays_are_small_and_end_on_target():
+    paths = list(ROOT.glob("replays/*.rec"))
+    assert len(paths) == 3 and sum(path.stat().st_size for path in paths) < 3e6
+    for recording in map(Recording, paths):
+        on_target = recording.lives[0]["on_target"]
+        assert on_target[-500:].mean() > 0.7 > on_target[:250].mean()
+        assert picture(recording.frames(recording.last)).std() > 10
+
+
 def test_the_clock_carries():
     faces = [clock_face(seconds) for seconds in (0.02, 59.999, 3599.999, 36_125)]
     assert faces == ["0:00.02", "1:00.00", "1:00:00", "10:02:05"]

@@ -86,7 +86,7 @@ def draw_chart(
     x = area.left + 16 * unit
     title, gloss = ("Tracking", "time on target") if tracked else ("Return", "of an episode")
     if settling := all(curve.idle[-1] for curve in curves):
-        gloss = "settling; not scored"
+        gloss = "not scored now"
     paint.text(surface, title, 20 * unit, bold=True, topleft=(x, area.top + 12 * unit))
     paint.text(surface, gloss, 14 * unit, MUTED, topleft=(x, area.top + 38 * unit))
     if alone:
