@@ -246,7 +246,7 @@ def vector_stepping(body, mode):
 
 
 def gymnasium():
-    """Our envs under Gymnasium, and our agent on its CartPole."""
+    """Our envs under Gymnasium, singly and as a vector."""
     for body in BODIES:
         ours, theirs = rates(stepping(make_env(body.name)), balanced_cartpole())
         yield row(f"`gym.make(...).step`, {body.name}", ours, "CartPole-v1's `step`", theirs, 1)
@@ -255,10 +255,15 @@ def gymnasium():
             *map(partial(vector_stepping, body), ("vector_entry_point", "sync"))
         )
         yield row(f"`gym.make_vec`, 1,024 of the {body.name}", ours, "`SyncVectorEnv`", theirs, 30)
-    agent = HebbianAgent(gym.make("CartPole-v1"))
-    ours, theirs = rates(agent.learn, stepping(gym.make("CartPole-v1")))
-    through = f"`learn` on CartPole-v1, {agent.settings['neurons']} neurons"
-    yield row(through, ours, "that env, with a fixed action", theirs, 0.5)
+
+
+def cartpole():
+    """`learn` through Gymnasium's loop, at the default size and at a smaller one."""
+    for size, settings in (("the default {}", {}), ("{}", {"neurons": 128})):
+        agent = HebbianAgent(gym.make("CartPole-v1"), **settings)
+        ours, theirs = rates(agent.learn, stepping(gym.make("CartPole-v1")))
+        through = f"`learn` on CartPole-v1, {size.format(agent.settings['neurons'])} neurons"
+        yield row(through, ours, "that env, with a fixed action", theirs, 0.5)
 
 
 def backprop():
@@ -324,7 +329,7 @@ def memory():
 
 GROUPS = {
     group.__name__: group
-    for group in (learn, numpy, rules, cores, gymnasium, backprop, start, memory)
+    for group in (learn, numpy, rules, cores, gymnasium, cartpole, backprop, start, memory)
 }
 LEARN_HEAD = (
     *("Body", "Neurons", "`learn`", "JAX", "Tuned JAX", "Target", "Met"),
