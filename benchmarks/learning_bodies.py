@@ -5,9 +5,9 @@ from functools import cache
 
 import gymnasium as gym
 import numpy as np
+from hebbsim.agents import HebbianAgent
 
 from hebbsim import Changed, Probe
-from hebbsim.agents import HebbianAgent
 from hebbsim.catalog import EPISODE_STEPS, make_env
 
 

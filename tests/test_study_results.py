@@ -14,6 +14,7 @@ import study_parts
 from study_parts import Scripted, scripted
 
 from hebbsim import HebbsimError, catalog, evaluate
+from hebbsim.agent import Tally
 from hebbsim.cli import main
 from hebbsim.studies import Results, Study, compare, store
 
@@ -194,3 +195,18 @@ def test_a_stored_study_opens_and_a_newer_or_damaged_one_is_refused(tmp_path):
     (tmp_path / store.NAME).write_bytes(b"junk" * 100)
     with pytest.raises(HebbsimError, match="not a database"):
         Results.load(tmp_path)
+
+
+@pytest.mark.parametrize(("limit", "measure"), [(250, "return"), (251, "tracking")])
+def test_a_time_limit_that_leaves_no_step_to_track_is_scored_by_return(tmp_path, limit, measure):
+    env = {"name": "Still-v0", "settings": {"max_episode_steps": limit}}
+    assert (
+        run(Study(env, [scripted()], seeds=1, steps=100), tmp_path).curves("a").measure == measure
+    )
+
+
+def test_evaluations_with_no_step_to_track_are_noted(tmp_path, monkeypatch):
+    study = Study("Still-v0", [scripted(failing=[1])], seeds=2, steps=250, checkpoints=[])
+    assert "of the evaluations" not in str(run(study, tmp_path / "long"))
+    monkeypatch.setattr(Scripted, "run_frozen", lambda *_: Tally(1, 1, 0.0, 0, 0))
+    assert "In 3 of the evaluations" in str(run(study, tmp_path / "short"))

@@ -88,6 +88,12 @@ class Curves:
         """Frozen tracking, or else frozen return. A seed that failed has the worst from then on."""
         return np.nan_to_num(self.column(f"frozen_{self.measure}"), nan=self.floor)
 
+    @property
+    def unscored(self) -> int:
+        """How many evaluations were made, but had no step that counts towards the score."""
+        made = np.arange(len(self.steps)) < self.reached[:, None]
+        return int(np.isnan(self.column(f"frozen_{self.measure}")[made]).sum())
+
     @cached_property
     def iqm(self) -> Estimate:
         return measures.iqm_estimate(self.scores)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from rich.cells import cell_len
 
 from hebbsim.durations import describe_time
+from hebbsim.life import SETTLING_TIME
 from hebbsim.studies.curves import REGAINED, Curves, Moment
 from hebbsim.studies.measures import Estimate, probability_of_improvement
 from hebbsim.studies.study import TUNING_SEEDS
@@ -72,6 +73,11 @@ def notes_on(panel: Sequence[Curves]) -> Iterator[str]:
                 f"{curves.cell.agent}: {count} of {len(curves.seeds)} seeds {status} ({listed}). "
                 f"Seed {seeds[0]}: {curves.failures[seeds[0]][1]}"
             )
+    if first.cell.tracked and (unscored := sum(curves.unscored for curves in panel)):
+        yield (
+            f"In {unscored:,} of the evaluations, every episode ended in the {SETTLING_TIME:g} s "
+            "that tracking leaves out. They count as 0, and results.csv has their returns."
+        )
     given = {curves.cell.agent: curves.cell.made_of["env_settings"] for curves in panel}
     candidates = given[first.cell.agent].items()
     shared = [item for item in candidates if all(item in each.items() for each in given.values())]

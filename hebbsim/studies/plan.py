@@ -17,6 +17,7 @@ from hebbsim.agent import Agent
 from hebbsim.changes import Change
 from hebbsim.durations import to_steps
 from hebbsim.errors import HebbsimError, ParameterError
+from hebbsim.life import SETTLING_TIME
 from hebbsim.runs.schedule import evaluation_steps
 from hebbsim.studies.cell import Cell
 from hebbsim.studies.code import Code, is_loose, plain
@@ -115,7 +116,7 @@ class _Built:
             checkpoints=_checkpoints(study.checkpoints, steps, times, dt),
             episodes=study.episodes,
         )
-        tracked = "on_target" in body.body.info if body else _reports_on_target(blueprint)
+        tracked = _has_tracking(sample, blueprint)
         made_of = {
             "env": {key: getattr(spec, key) for key in _REGISTERED},
             "env_settings": blueprint.env_kwargs,
@@ -165,7 +166,13 @@ def _portable_spec(env: catalog.Env) -> tuple[EnvSpec, Any]:
     return replace(spec, entry_point=creator) if loose else spec, creator
 
 
-def _reports_on_target(blueprint: Blueprint) -> bool:
+def _has_tracking(sample: Agent, blueprint: Blueprint) -> bool:
+    """Whether the env has a target, and lets an episode outlast the time that is not scored."""
+    stack, unscored = sample.stack, round(SETTLING_TIME / sample.dt)
+    if (limit := stack.max_episode_steps) and limit <= unscored:
+        return False
+    if stack.body:
+        return "on_target" in stack.body.body.info
     with catalog.make_env(blueprint.env.id, **blueprint.env_kwargs) as env:
         env.reset(seed=0)
         env.action_space.seed(0)
