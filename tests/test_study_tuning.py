@@ -105,5 +105,10 @@ def test_the_closing_hint_runs_beside_another_agent(command):
     output = command("tune", "Still-v0", "--agent", agent, "--trials", 2, *small)[1]
     hint = shlex.split(output.rpartition("hebbsim ")[2])
     other = ["--agent", AGENT, "--set", f"{AGENT}.speed=1.0"]
-    assert "Scripted.preset=" in hint[-3]
+    assert "Scripted.preset=" in hint[-3] and hint[2:4] == ["--steps", "250"]
     assert command(*hint, *other, *small, "--no-report")[0] == 0
+
+
+def test_no_trial_is_spent_on_the_starting_settings(tmp_path):
+    start, first = tuning(tmp_path, trials=1).trials
+    assert first.values != start.values

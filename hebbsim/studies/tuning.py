@@ -136,6 +136,11 @@ def _search(
     first.score, first.failed = scorer.score(scorer.job({}), seeds)
     places = {name: space[name].place_of(value) for name, value in first.values.items()}
     sampler.enqueue_trial({name: place for name, place in places.items() if place is not None})
+    if None not in places.values():  # the sampler learns the start's score without using a trial
+        asked = sampler.ask()
+        for name, each in space.items():
+            each.draw(asked, name)
+        sampler.tell(asked, first.score)
     tried, best = [first], first.score
     for number in range(1, count + 1):
         tell(f"trials (best {best:.4g})", number - 1, count)

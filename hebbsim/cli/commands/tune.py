@@ -72,7 +72,9 @@ def command(
         print(json.dumps(result | asdict(tuned.best), indent=2))
         return
     preset = f"{short_name(agent)}.preset={tuned.preset}"
-    again = ["compare", env, "--agent", agent, "--set", preset, "--out", "DIR"]
+    life = ["--steps", steps] if steps else []
+    life += [word for change in changes or () for word in ("--change", change)]
+    again = ["compare", env, *life, "--agent", agent, "--set", preset, "--out", "DIR"]
     print(f"{_summary(tuned, 2 * seeds)}\n\nSaved in {tuned.preset}")
     print(f"For a figure to quote, use other seeds: hebbsim {shlex.join(again)}")
 
