@@ -164,3 +164,20 @@ def test_a_signal_stops_within_a_second_with_a_checkpoint_that_resumes(command, 
     assert command("train", "moth", "--out", "run", "--resume", "--steps", total)[0] == 0
     straight = HebbianAgent(gym.make(MOTH)).learn(total)
     assert not differences(HebbianAgent.load("run/checkpoint.npz"), straight)
+
+
+BRITTLE = """
+import gymnasium as gym
+class Brittle(gym.Wrapper):
+    def step(self, action):
+        raise OSError("the cable is out")
+gym.register("Brittle-v0", lambda render_mode=None: Brittle(gym.make("FrozenLake-v1")))
+"""
+
+
+@pytest.mark.parametrize("name", ["train", "live --video film.mp4 --size 480x270 --steps 2"])
+def test_an_error_in_the_env_gets_one_line_that_names_its_place(command, name):
+    Path("brittle.py").write_text(BRITTLE)
+    status, _, error = command(*name.split(), "brittle.py:Brittle-v0", "--agent", "random")
+    assert status == 1 and error.count("\n") == 1
+    assert "the env raised OSError: the cable is out (brittle.py, line 5)" in error

@@ -2,10 +2,8 @@
 
 import random
 import threading
-import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from time import perf_counter, process_time
 from typing import Any, NamedTuple
 
@@ -15,8 +13,9 @@ from gymnasium.envs.registration import EnvSpec
 
 from hebbsim import catalog
 from hebbsim.agent import Agent, Tally
-from hebbsim.errors import DivergenceError, HebbsimError
+from hebbsim.errors import DivergenceError
 from hebbsim.evaluation import evaluate
+from hebbsim.runs.failures import explain
 from hebbsim.spaces import Array
 from hebbsim.studies.parcel import Parcel
 
@@ -84,15 +83,6 @@ def live(blueprint: Blueprint, seed: int) -> Run:
     except (Exception, SystemExit) as error:  # a user's agent or env may raise anything
         return Run.of(seed, rows, CRASHED, explain(error))
     return Run.of(seed, rows)
-
-
-def explain(error: BaseException) -> str:
-    """One line about an error. One that is not ours comes with its type and its place."""
-    text = " ".join(str(error).split())[:500]
-    if isinstance(error, HebbsimError):
-        return text
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__}: {text} ({Path(frame.filename).name}, line {frame.lineno})"
 
 
 def _score_along(agent: Agent, blueprint: Blueprint, rows: list[list[float | None]]) -> None:

@@ -18,11 +18,12 @@ from hebbsim.changes import Change
 from hebbsim.durations import to_steps
 from hebbsim.errors import HebbsimError, ParameterError
 from hebbsim.life import SETTLING_TIME
+from hebbsim.runs.failures import explain
 from hebbsim.runs.schedule import evaluation_steps
 from hebbsim.studies.cell import Cell
 from hebbsim.studies.code import Code, is_loose, plain
 from hebbsim.studies.documents import as_list, at, split
-from hebbsim.studies.living import Blueprint, explain
+from hebbsim.studies.living import Blueprint
 from hebbsim.studies.parcel import Parcel
 from hebbsim.studies.presets import over_presets
 from hebbsim.studies.study import Entry, Study

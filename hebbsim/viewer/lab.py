@@ -15,6 +15,7 @@ from hebbsim.recording.frame import RECENT_STEPS, STOPPED, Frame, Memory, Sink
 from hebbsim.recording.recorder import weights_interval
 from hebbsim.recording.watcher import Watcher, subject_of
 from hebbsim.recording.writer import Writer
+from hebbsim.runs.failures import blaming_the_env
 from hebbsim.spaces import Array
 
 _HELD_STEPS = 4
@@ -155,9 +156,10 @@ class Lab:
         watcher = lane.watcher
         unseen = 0 if self.writer else max(steps - RECENT_STEPS, 0)
         try:
-            if unseen:
-                lane.agent.learn(unseen, watcher.sparse_probes)
-            lane.agent.learn(steps - unseen, watcher.probes)
+            with blaming_the_env():
+                if unseen:
+                    lane.agent.learn(unseen, watcher.sparse_probes)
+                lane.agent.learn(steps - unseen, watcher.probes)
         except HebbsimError as error:
             lane.fault = error
         watcher.catch_up()
@@ -165,6 +167,7 @@ class Lab:
             watcher.note(STOPPED)
 
 
+@blaming_the_env()
 def line_up(agent: Agent, seed: int) -> None:
     """Start a loaded agent on the episodes that a newborn with `seed` meets, by living one step."""
     if isinstance(agent, CompiledAgent):

@@ -10,6 +10,7 @@ from hebbsim.cli import options, summary
 from hebbsim.cli.options import AsJson, Changes, OwnRule, Sets, Settings
 from hebbsim.durations import describe_time
 from hebbsim.errors import ParameterError
+from hebbsim.runs.failures import blaming_the_env
 
 
 def command(
@@ -37,7 +38,8 @@ def command(
         if hebbsim.Change.parse(text).at is not None:
             raise ParameterError(f"evaluate makes a change at once; leave the time out of {text}")
         agent.change(text)
-    score = hebbsim.evaluate(agent, episodes=episodes, seed=seed)
+    with blaming_the_env():
+        score = hebbsim.evaluate(agent, episodes=episodes, seed=seed)
     agent.env.close()
     if as_json:
         result = {
@@ -53,6 +55,7 @@ def command(
         return
     if score.tracking is not None:
         print(f"Tracking {score.tracking:.2f}: {summary.verdict(score.tracking)}.")
-    print(f"Return {score.mean_return:.5g}, the mean of {episodes} episodes.")
+    over = "in one episode" if episodes == 1 else f"the mean of {episodes} episodes"
+    print(f"Return {score.mean_return:.5g}, {over}.")
     age = f"{agent.steps:,} steps ({describe_time(agent.steps * agent.dt)})"
     print(f"{summary.title_of(agent)}, after {age}.")

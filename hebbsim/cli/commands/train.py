@@ -16,6 +16,7 @@ from hebbsim.cli import options, summary
 from hebbsim.cli.options import AsJson, Changes, Sets, Settings
 from hebbsim.durations import to_steps
 from hebbsim.errors import ParameterError
+from hebbsim.runs.failures import blaming_the_env
 
 if TYPE_CHECKING:
     from hebbsim.agent import Agent
@@ -89,9 +90,10 @@ def command(
     recorder = Recorder(learner, record, overwrite=overwrite) if record else None
     training = Training(learner, folder, history, recorder.probes if recorder else ())
     own = agent if agent and (".py:" in agent or catalog.is_own_agent(agent)) else None
+    env_errors = nullcontext() if debug else blaming_the_env("; --debug shows the traceback")
     with StopRequest() as stop, recorder or nullcontext():
         try:
-            with _progress(training, shown=not debug) as report:
+            with _progress(training, shown=not debug) as report, env_errors:
                 training.run(stop, report)
             result = _conclude(training)
         except KeyboardInterrupt:
