@@ -13,6 +13,7 @@ from hebbsim.agents import HebbianAgent
 from kit import MOTH, differences
 
 import hebbsim
+from hebbsim.errors import CompileError
 
 
 def test_a_run_leads_with_tracking_and_fills_its_folder(command):
@@ -87,6 +88,7 @@ def test_a_resumed_run_equals_an_unbroken_one_and_refuses_other_options(command)
         ("train moth --set rate", "KEY=VALUE"),
         ("train moth --steps -5", "--steps must be at least 0"),
         ("train moth --seed -1", "seed must be at least 0"),
+        ("train moth --out runs --record runs/metrics.csv", "the run itself writes"),
         ("train moth --sed 1", "--seed"),
         ("train moth --resume --out nowhere", "cannot read nowhere"),
         ("train CartPole-v1 --agent reflex", "has no reflex"),
@@ -181,3 +183,17 @@ def test_an_error_in_the_env_gets_one_line_that_names_its_place(command, name):
     status, _, error = command(*name.split(), "brittle.py:Brittle-v0", "--agent", "random")
     assert status == 1 and error.count("\n") == 1
     assert "the env raised OSError: the cable is out (brittle.py, line 5)" in error
+
+
+def test_a_run_that_cannot_begin_blocks_no_folder_and_replaces_no_run(command, monkeypatch):
+    def refuse(self):
+        raise CompileError("a typo in the rule")
+
+    assert command("train", "moth", "--steps", 1, "--out", "old", "--record", "old.rec")[0] == 0
+    before = {path: path.read_bytes() for path in Path().rglob("*.*")}
+    assert command("train", "moth", "--out", "new", "--record", "old.rec/under-a-file")[0] == 1
+    monkeypatch.setattr(HebbianAgent, "compile", refuse)
+    for where in ("--out new --record new.rec", "--out old --record old.rec --overwrite"):
+        assert "a typo" in command("train", "moth", *where.split())[2]
+    assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before
+    assert not Path("new").exists()

@@ -41,20 +41,26 @@ class RunFolder:
     def curve(self) -> Path:
         return self.path / "learning-curve.png"
 
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return self.checkpoint, self.config, self.metrics, self.curve
+
+    def clear(self) -> None:
+        for file in self.files:
+            file.unlink(missing_ok=True)
+
     @classmethod
     def claim(cls, path: Path, overwrite: bool = False) -> Self:
         """The folder at `path`, unless that would overwrite an earlier run unasked."""
         folder = cls(path)
-        files = (folder.checkpoint, folder.config, folder.metrics, folder.curve)
         taken = FileError(
             f"{path} holds an earlier run; add --resume or --overwrite, or choose another --out"
         )
-        if not overwrite and any(file.exists() for file in files):
+        if not overwrite and any(file.exists() for file in folder.files):
             raise taken
         try:
             path.mkdir(parents=True, exist_ok=True)
-            for file in files:
-                file.unlink(missing_ok=True)
+            folder.clear()
         except OSError as error:
             raise FileError(f"cannot write in {path}: {error.strerror}") from error
         try:

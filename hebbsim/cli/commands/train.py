@@ -5,7 +5,7 @@ import shlex
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -67,6 +67,8 @@ def command(
     settings = Settings.parse(sets)
     if record:
         check_free(record, overwrite)
+        if out and record.resolve() in RunFolder(out.resolve()).files:
+            raise ParameterError(f"the run itself writes {record}; give --record another name")
     if resume:
         if overwrite or out is None:
             raise ParameterError("--resume takes the run's folder as --out, and no --overwrite")
@@ -81,31 +83,42 @@ def command(
         learner = options.new_agent(agent or "hebbian", made, seed or 0, settings, changes)
         life = steps or (learner.stack.body.body.life if learner.stack.body else OTHER_LIFE)
         history = History(to_steps("--steps", life, learner.dt), episodes or 10)
+        if overwrite:  # a rule that does not compile must not cost the earlier run
+            learner.debug = debug
+            learner.compile()
         folder = (
             RunFolder.claim(out, overwrite)
             if out
             else RunFolder.claim_new(Path("runs"), env, agent or "hebbian", f"seed{learner.seed}")
         )
     learner.debug = debug
-    recorder = Recorder(learner, record, overwrite=overwrite) if record else None
-    training = Training(learner, folder, history, recorder.probes if recorder else ())
     own = agent if agent and (".py:" in agent or catalog.is_own_agent(agent)) else None
     env_errors = nullcontext() if debug else blaming_the_env("; --debug shows the traceback")
-    with StopRequest() as stop, recorder or nullcontext():
-        try:
+    stop, recorder = StopRequest(), None
+    try:
+        recorder = Recorder(learner, record, overwrite=overwrite) if record else None
+        training = Training(learner, folder, history, recorder.probes if recorder else ())
+        with stop, recorder or nullcontext():
             with _progress(training, shown=not debug) as report, env_errors:
                 training.run(stop, report)
             result = _conclude(training)
-        except KeyboardInterrupt:
-            own_code = ["--agent", own] if own else []
-            again = shlex.join([env, *own_code, "--out", str(folder.path), "--resume"])
-            print(
-                f"Stopped at step {learner.steps:,}. To go on: hebbsim train {again}",
-                file=sys.stderr,
-            )
-            raise typer.Exit(128 + (stop.signal or signal.SIGINT)) from None
-        finally:
-            learner.env.close()
+    except KeyboardInterrupt:
+        own_code = ["--agent", own] if own else []
+        again = shlex.join([env, *own_code, "--out", str(folder.path), "--resume"])
+        print(
+            f"Stopped at step {learner.steps:,}. To go on: hebbsim train {again}", file=sys.stderr
+        )
+        raise typer.Exit(128 + (stop.signal or signal.SIGINT)) from None
+    except Exception:
+        if not (resume or history.rows):  # it never began, so it must not block the next try
+            folder.clear()
+            if recorder and record:
+                record.unlink()
+            with suppress(OSError):  # the folder may hold other files
+                folder.path.rmdir()
+        raise
+    finally:
+        learner.env.close()
     if as_json:
         print(json.dumps(result, indent=2))
         return
