@@ -46,6 +46,8 @@ def test_it_works_by_name_in_commands_and_must_be_supplied_to_load(command, tmp_
     assert command(*train, "--steps", 50)[0] == 0
     assert command(*train, "--steps", 90, "--resume")[0] == 0
     assert "rate" in command("list", name)[1]
+    assert command("list", f"{EXAMPLE}:MyRule") == command("list", name)
+    assert command("evaluate", "run", "--agent", name, "--episodes", 1)[0] == 0
     assert "--rule FILE.py:NAME" in command("evaluate", "run")[2]
     _, output, _ = command("evaluate", "run", "--rule", f"{EXAMPLE}:MyRule", "--json")
     assert json.loads(output)["steps"] == 90

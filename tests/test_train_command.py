@@ -89,6 +89,8 @@ def test_a_resumed_run_equals_an_unbroken_one_and_refuses_other_options(command)
         ("train moth --steps -5", "--steps must be at least 0"),
         ("train moth --seed -1", "seed must be at least 0"),
         ("train moth --out runs --record runs/metrics.csv", "the run itself writes"),
+        ("train moth --agent hebbian --agent backprop", "takes one --agent"),
+        ("tune moth --agent hebbian --agent backprop", "takes one --agent"),
         ("train moth --sed 1", "--seed"),
         ("train moth --resume --out nowhere", "cannot read nowhere"),
         ("train CartPole-v1 --agent reflex", "has no reflex"),
@@ -196,4 +198,10 @@ def test_a_run_that_cannot_begin_blocks_no_folder_and_replaces_no_run(command, m
     for where in ("--out new --record new.rec", "--out old --record old.rec --overwrite"):
         assert "a typo" in command("train", "moth", *where.split())[2]
     assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before
-    assert not Path("new").exists()
+    assert command("train", "moth")[0] == 1 and not any(Path("runs").iterdir())
+
+
+def test_a_change_that_the_life_does_not_reach_is_pointed_out(command):
+    changes = ("--change", "swap-sensors@1", "--change", "swap-motors@60s")
+    error = command("train", "moth", "--steps", 2, *changes)[2]
+    assert error == "swap-motors@3000 has not come: the life has 2 steps.\n"

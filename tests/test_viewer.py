@@ -283,6 +283,7 @@ def test_a_checkpoint_races_a_newborn_on_one_source_path(tmp_path):
         ("live" + " --agent reflex" * 5, "at most 4"),
         ("live --agent reflex --agent hebbian --set nuerons=8", "did you mean 'neurons'"),
         ("live --set env.render_mode=human", "opens the window itself"),
+        ("live moth.npz", "write --load moth.npz"),
         ("replay taken.mp4", "not a hebbsim recording"),
     ],
 )

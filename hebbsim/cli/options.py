@@ -20,6 +20,8 @@ AGENT_HELP = (
     "or your own as FILE.py:CLASS or MODULE:CLASS."
 )
 
+OneAgent = Annotated[list[str] | None, typer.Option("--agent", metavar="NAME", help=AGENT_HELP)]
+"""A list, so that `only_agent` can refuse a second one, where Typer would keep the last."""
 Sets = Annotated[
     list[str] | None,
     typer.Option(
@@ -73,6 +75,12 @@ class Settings:
         return Settings(*over_presets(agent_name, env_name, self.agent, self.env))
 
 
+def only_agent(names: list[str] | None) -> str | None:
+    if names and len(names) > 1:
+        raise ParameterError("this command takes one --agent; `compare` and `live` take several")
+    return names[0] if names else None
+
+
 def new_agent(
     name: str, env: catalog.Env, seed: int, settings: Settings, changes: Iterable[str] | None = None
 ) -> "Agent":
@@ -106,7 +114,8 @@ def stored_agent(
     if same_env and spec and spec.id != stored:
         raise ParameterError(f"{path} was made on {stored}, not on {spec.id}")
     if description.agent in catalog.AGENTS:
-        return Agent.load(path, env, **settings.agent | ({"rule": rule} if rule else {}))
+        own = {"rule": rule.removeprefix(f"{description.agent}:")} if rule else {}
+        return Agent.load(path, env, **settings.agent | own)
     if rule is None:
         raise ParameterError(
             f"{path} holds the agent {description.agent!r}, and loading runs no code that a file "

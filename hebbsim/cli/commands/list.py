@@ -29,6 +29,8 @@ def command(
     """Show the environments, agents, rules and changes, with their parameters."""
     from rich.console import Console
 
+    if name and ".py:" in name and name.partition(":")[0] not in catalog.AGENTS:
+        name = f"hebbian:{name}"
     console = Console(markup=False, highlight=False, emoji=False)
     width = max(min(console.width, _WIDEST), 60)
     sections = _sections(name) if name is None else _only(_sections(name), name)

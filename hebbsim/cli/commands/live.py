@@ -97,10 +97,14 @@ def _racers(
     settings: Settings,
 ) -> "list[Agent]":
     """The loaded agents, then the new ones, all about to meet the same episodes."""
+    from hebbsim.runs.folder import CHECKPOINT
     from hebbsim.viewer.lab import line_up
 
     if rule and not checkpoints:
         raise ParameterError(f"--rule is for a checkpoint; write --agent hebbian:{rule}")
+    path = Path(env or "")  # a run's folder may be called moth, so a bare name stays an env
+    if path.suffix == ".npz" or (len(path.parts) > 1 and (path / CHECKPOINT).exists()):
+        raise ParameterError(f"{env} is a saved agent, not an env; write --load {env}")
     racers = []
     for path in checkpoints:  # beside new agents, the agent's settings are meant for those
         given = Settings({} if names else settings.agent, settings.env)

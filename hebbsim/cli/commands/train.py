@@ -5,7 +5,7 @@ import shlex
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -27,7 +27,7 @@ OTHER_LIFE = "50k"
 
 def command(
     env: Annotated[str, typer.Argument(metavar="ENV", help=options.ENV_HELP)],
-    agent: Annotated[str | None, typer.Option(metavar="NAME", help=options.AGENT_HELP)] = None,
+    agents: options.OneAgent = None,
     steps: Annotated[
         str | None,
         typer.Option(
@@ -64,7 +64,7 @@ def command(
     from hebbsim.runs.stopping import StopRequest
     from hebbsim.runs.training import History, Training
 
-    settings = Settings.parse(sets)
+    agent, settings = options.only_agent(agents), Settings.parse(sets)
     if record:
         check_free(record, overwrite)
         if out and record.resolve() in RunFolder(out.resolve()).files:
@@ -114,11 +114,16 @@ def command(
             folder.clear()
             if recorder and record:
                 record.unlink()
-            with suppress(OSError):  # the folder may hold other files
+            if out is None:
                 folder.path.rmdir()
         raise
     finally:
         learner.env.close()
+    if changed := learner.stack.changed:
+        for change in changed.changes:
+            if change not in changed.in_effect:
+                late = f"{change} has not come: the life has {learner.steps:,} steps."
+                print(late, file=sys.stderr)
     if as_json:
         print(json.dumps(result, indent=2))
         return

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def command(
     env: Annotated[str, typer.Argument(metavar="ENV", help=options.ENV_HELP)],
-    agent: Annotated[str, typer.Option(metavar="NAME", help=options.AGENT_HELP)] = "hebbian",
+    agents: options.OneAgent = None,
     searches: Annotated[
         list[str] | None,
         typer.Option(
@@ -51,6 +51,7 @@ def command(
     from hebbsim.studies import tune
     from hebbsim.studies.study import short_name
 
+    agent = options.only_agent(agents) or "hebbian"
     words = (re.sub(r"\W+", "-", re.split(r"[/\\]", name)[-1]) for name in (env, agent))
     out = out or Path("runs", "-".join(["tune", *words]))
     with studies.resumable(out):
