@@ -14,9 +14,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from hebbsim import catalog
 from hebbsim.agent import Agent
 from hebbsim.catalog import make_agent, make_env
 from hebbsim.cli import main
+from hebbsim.cli.commands.live import _racers
+from hebbsim.cli.options import Settings
 from hebbsim.errors import FileError, StepError
 from hebbsim.recording import Recorder, Recording, writer
 from hebbsim.viewer import deeds, paint
@@ -306,3 +309,13 @@ def test_with_no_display_live_says_so_and_names_video(tmp_path):
     done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=60)
     assert done.returncode == 1 and "no display" in done.stderr and "--video" in done.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_a_newborn_takes_a_loaded_rivals_body_but_not_its_presets_reward(tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        catalog, "_presets", lambda: {"reflex": {"moth": {"env": {"reward": "heat"}}}}
+    )
+    agents("reflex", reward="heat", source_speed=0.3)[0].save(tmp_path / "old.npz")
+    racers = _racers(None, ["hebbian"], [tmp_path / "old.npz"], None, 0, Settings())
+    params = [racer.env.unwrapped.params for racer in racers]
+    assert [(each.reward, each.source_speed) for each in params] == [("heat", 0.3), ("sign", 0.3)]

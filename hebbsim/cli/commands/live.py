@@ -115,7 +115,10 @@ def _racers(
             )
         racers.append(racer)
     if racers and env is None and (recipe := racers[0].stack.recipe):
-        env, settings = recipe.id, Settings(settings.agent, recipe.kwargs | settings.env)
+        # The newborn share its body, but not a reward that only its preset chose.
+        preset = catalog.preset(racers[0].family, recipe.id)[1].items()
+        shared = dict(item for item in recipe.kwargs.items() if item not in preset)
+        env, settings = recipe.id, Settings(settings.agent, shared | settings.env)
     racers += _newborn(env or "moth", names, seed, settings)
     if len({(racer.dt, type(racer.env.unwrapped).__name__) for racer in racers}) > 1:
         raise ParameterError("agents can race only in one env; name it, as in `hebbsim live moth`")
