@@ -319,3 +319,9 @@ def test_a_newborn_takes_a_loaded_rivals_body_but_not_its_presets_reward(tmp_pat
     racers = _racers(None, ["hebbian"], [tmp_path / "old.npz"], None, 0, Settings())
     params = [racer.env.unwrapped.params for racer in racers]
     assert [(each.reward, each.source_speed) for each in params] == [("heat", 0.3), ("sign", 0.3)]
+
+
+def test_a_stretch_outside_the_recording_is_refused_in_the_users_units(command):
+    film = ("replay", STORED, "--video", "film.mp4")
+    assert "start 1h comes after the recording's end" in command(*film, "--start", "1h")[2]
+    assert "before the start, at 0.2 s" in command(*film, "--start", 10, "--stop", 5)[2]

@@ -13,7 +13,7 @@ from typing import Any
 
 from imageio_ffmpeg import get_ffmpeg_exe
 
-from hebbsim.durations import to_steps
+from hebbsim.durations import describe_time, to_steps
 from hebbsim.errors import FileError, ParameterError
 from hebbsim.files import PathLike, replacing
 from hebbsim.parameters import Parameter, whole_number
@@ -126,6 +126,14 @@ def film_lab(lab: Lab, film: Film, steps: int, track: Callable[[Any], Any] = ite
     return film.shoot(lab.subjects, shots(chosen))
 
 
+def starting_step(recording: Recording, start: int | str) -> int:
+    step = to_steps("start", start, recording.dt)
+    if step > recording.last:
+        end = f"{describe_time(recording.last * recording.dt)} (step {recording.last:,})"
+        raise ParameterError(f"start {start} comes after the recording's end, at {end}")
+    return max(step, recording.first)
+
+
 def film_recording(
     recording: Recording,
     path: PathLike | None = None,
@@ -140,8 +148,10 @@ def film_recording(
             film_recording(recording, path, start, stop, track, **{"size": (960, 540)} | options)
             return Video(None, path.read_bytes())
     film, dt = Film(path, **options), recording.dt
-    first = max(to_steps("start", start, dt, most=recording.last), recording.first)
-    last = recording.last if stop is None else to_steps("stop", stop, dt, least=first)
+    first = starting_step(recording, start)
+    last = recording.last if stop is None else to_steps("stop", stop, dt)
+    if last < first:
+        raise ParameterError(f"stop {stop} comes before the start, at {describe_time(first * dt)}")
     chosen = film.steps(first, min(last, recording.last), dt)
     subjects = [life.subject for life in recording.lives]
     return film.shoot(subjects, map(recording.frames, track(chosen)))

@@ -8,7 +8,7 @@ import typer
 
 from hebbsim import catalog
 from hebbsim.cli import viewing
-from hebbsim.durations import describe_time, to_steps
+from hebbsim.durations import describe_time
 from hebbsim.errors import ParameterError
 
 
@@ -31,7 +31,7 @@ def command(
     from hebbsim.recording import Recording
     from hebbsim.runs.stopping import StopRequest
     from hebbsim.viewer.replay import ReplayWindow
-    from hebbsim.viewer.video import film_recording
+    from hebbsim.viewer.video import film_recording, starting_step
 
     pace, pixels = viewing.parse_speed(speed), viewing.parse_size(size)
     if stop and not video:
@@ -48,5 +48,5 @@ def command(
             film_recording(recording, video, start, stop, viewing.filming, **how)
             print(f"Wrote {video}")
         else:
-            first = to_steps("--start", start, recording.dt, most=recording.last)
+            first = starting_step(recording, start)
             ReplayWindow(recording, pace, pixels or viewing.WINDOW_SIZE, out, first).run()
