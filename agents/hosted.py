@@ -114,6 +114,14 @@ class HostedAgent(Agent):
         super().move_into(wrapper)
         self.world.env = wrapper
 
+    def restart(self, seed: int) -> None:
+        if self._turns:
+            self._turns.abandon()
+        self.world.restart(seed)
+        self._turns = Turns(partial(_train_for_ever, self.training(), self.world))
+        self.world.pause = self._turns.pause
+        weakref.finalize(self, self._turns.abandon)
+
     def stored(self) -> dict[str, Array]:
         return self._tally_arrays() | self.learned()
 
@@ -127,10 +135,8 @@ class HostedAgent(Agent):
     def _take_turn(self) -> None:
         world = self.world
         if self._turns is None or self._turns.failed:
-            world.restart(self._seed_at(self.steps) if self.steps else self.seed)
-            self._turns = Turns(partial(_train_for_ever, self.training(), world))
-            world.pause = self._turns.pause
-            weakref.finalize(self, self._turns.abandon)
+            self.restart(self._seed_at(self.steps) if self.steps else self.seed)
+        assert self._turns
         world.running, world.deadline = True, perf_counter() + SLICE
         try:
             with self._randomness.in_use():

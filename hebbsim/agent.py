@@ -134,6 +134,9 @@ class Agent(ABC):
         """Go on in `wrapper`, which is new around the agent's env."""
         self.stack = Stack(wrapper)
 
+    def restart(self, seed: int) -> None:  # noqa: B027
+        """Go on from `env.reset(seed=seed)`, and so meet a newborn's episodes, as in a race."""
+
     def set(self, **settings: Any) -> None:
         """Change settings in mid-life."""
         for name in settings:

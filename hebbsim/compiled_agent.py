@@ -143,11 +143,16 @@ class CompiledAgent(Agent):
         return added
 
     def move_into(self, wrapper: Env) -> None:
-        in_step = self.runner.tether.take_up() is None
+        seed = self.runner.tether.take_up()
         super().move_into(wrapper)
         self.runner = Runner(self.stepper, self.stack, self.seed)
-        if in_step:
+        if seed is None:
             self.runner.tether.leave()
+        else:
+            self.restart(seed)
+
+    def restart(self, seed: int) -> None:
+        self.runner.tether.lose(seed)
 
     def diagnose(self) -> list[str]:
         life = self.life

@@ -24,6 +24,7 @@ class Tether:
         self._bookmark: Bookmark = {}
         self._left_at: tuple[int, int] | None = None  # the agent's steps and the body's ticks
         self._lost = True
+        self._next_seed: int | None = None
 
     def live_state(self) -> Bookmark:
         """The state of the body and of its wiring, as arrays that share their memory."""
@@ -39,6 +40,8 @@ class Tether:
 
     def take_up(self) -> int | None:
         """Get the env ready to go on. Returns a seed if it must start a fresh episode."""
+        if self._lost and self._next_seed is not None:
+            return self._next_seed
         if self._displaced():
             self.put_back(self._bookmark)
         elif not self._in_step():
@@ -63,9 +66,9 @@ class Tether:
             self._bookmark = {name: live.copy() for name, live in self.live_state().items()}
             self._left_at = (self._life.steps, self.stack.body.world.ticks)
 
-    def lose(self) -> None:
-        """Note that the env may have taken a step that the agent has not."""
-        self._lost, self._left_at = True, None
+    def lose(self, seed: int | None = None) -> None:
+        """Note that the two may be out of step. `seed` picks the episode to go on from."""
+        self._lost, self._left_at, self._next_seed = True, None, seed
 
     def hand_over(self) -> None:
         """Note that the user is driving the loop, with this env for all we know."""

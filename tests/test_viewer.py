@@ -32,6 +32,7 @@ from hebbsim.viewer.theme import EXPLORING
 
 ROOT = Path(__file__).parent.parent
 STORED = ROOT / "tests" / "data" / "recording-v1.rec"
+OWN_LOOP = f"{ROOT / 'examples' / 'own_agent.py'}:HillClimber"
 
 
 def agents(*names, env="moth", seed=1, **arguments):
@@ -263,13 +264,16 @@ def test_a_replay_becomes_a_gif_or_an_inline_video(tmp_path):
     assert base64.b64decode(html.split("base64,")[1].split('"')[0])[4:8] == b"ftyp"
 
 
-def test_a_checkpoint_races_a_newborn_on_one_source_path(tmp_path):
-    agents("hebbian", seed=9, source_speed=0.3)[0].learn(1234).save(tmp_path / "old.npz")
+@pytest.mark.parametrize("name", ["hebbian", OWN_LOOP], ids=["compiled", "hosted"])
+def test_a_checkpoint_races_a_newborn_on_one_source_path(tmp_path, name):
+    agents(name, seed=9, source_speed=0.3)[0].learn(1234).save(tmp_path / "old.npz")
     film = ["--video", str(tmp_path / "film.mp4"), "--steps", "1100", "--speed", "200"]
     racers = ["--load", str(tmp_path / "old.npz"), "--agent", "reflex", "--size", "480x270"]
+    racers += ["--rule", name] if name == OWN_LOOP else ["--change", "swap-sensors"]
     assert main(["live", *racers, *film, "--record", str(tmp_path / "race.rec")]) == 0
     old, new = Recording(tmp_path / "race.rec").lives
-    assert (old["body.source"] == new["body.source"]).all()
+    for column in ("body.source", "episode_steps"):
+        assert (old[column] == new[column]).all()
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ from typing import Any
 from hebbsim.agent import Agent
 from hebbsim.catalog import Env
 from hebbsim.changed import Changed
-from hebbsim.compiled_agent import CompiledAgent
 from hebbsim.errors import FileError, HebbsimError
 from hebbsim.files import PathLike
 from hebbsim.recording.blocks import Rows
@@ -165,17 +164,6 @@ class Lab:
         watcher.catch_up()
         if lane.fault:
             watcher.note(STOPPED)
-
-
-@blaming_the_env()
-def line_up(agent: Agent, seed: int) -> None:
-    """Start a loaded agent on the episodes that a newborn with `seed` meets, by living one step."""
-    if isinstance(agent, CompiledAgent):
-        action = agent.act(agent.env.reset(seed=seed)[0])
-        observation, reward, terminated, truncated, info = agent.env.step(action)
-        agent.observe(reward, observation, terminated, truncated, info)
-    else:
-        agent.learn(1)
 
 
 def _with_source(frame: Frame, point: Any) -> Frame:

@@ -98,7 +98,6 @@ def _racers(
 ) -> "list[Agent]":
     """The loaded agents, then the new ones, all about to meet the same episodes."""
     from hebbsim.runs.folder import CHECKPOINT
-    from hebbsim.viewer.lab import line_up
 
     if rule and not checkpoints:
         raise ParameterError(f"--rule is for a checkpoint; write --agent hebbian:{rule}")
@@ -122,8 +121,9 @@ def _racers(
     racers += _newborn(env or "moth", names, seed, settings)
     if len({(racer.dt, type(racer.env.unwrapped).__name__) for racer in racers}) > 1:
         raise ParameterError("agents can race only in one env; name it, as in `hebbsim live moth`")
-    for racer in racers * bool(checkpoints and len(racers) > 1):
-        line_up(racer, seed)
+    if len(racers) > 1:
+        for racer in racers:
+            racer.restart(seed)
     return racers
 
 
