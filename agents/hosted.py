@@ -20,6 +20,7 @@ from hebbsim.errors import HebbsimError, ParameterError, StepError
 from hebbsim.files import PathLike
 from hebbsim.probes import Probe, Taps
 from hebbsim.runner import SLICE
+from hebbsim.runs.failures import OLD_STEP, is_old_step
 from hebbsim.spaces import Array
 
 from .hosting import Rationed, Scored
@@ -144,7 +145,7 @@ class HostedAgent(Agent):
         except HebbsimError:
             raise
         except Exception as error:
-            raise self.explained(error) from error
+            raise (StepError(OLD_STEP) if is_old_step(error) else self.explained(error)) from error
         finally:
             world.running = False
 

@@ -187,6 +187,33 @@ def test_an_error_in_the_env_gets_one_line_that_names_its_place(command, name):
     assert "the env raised OSError: the cable is out (brittle.py, line 5)" in error
 
 
+OLD_GYM = """
+import gymnasium as gym
+class Old(gym.Env):
+    observation_space = action_space = gym.spaces.Box(-1, 1, (2,))
+    def reset(self, *, seed=None, options=None):
+        return self.observation_space.sample(), {}
+    def step(self, action):
+        return self.observation_space.sample(), 0.0, False, {}
+gym.register("Old-v0", Old, disable_env_checker=True)
+"""
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "train",
+        "train --set env.max_episode_steps=9",
+        "compare --out study --workers 0",
+        "live --video film.mp4 --size 480x270 --steps 2",
+    ],
+)
+def test_a_step_of_the_old_gym_is_named_as_such(command, arguments):
+    Path("old.py").write_text(OLD_GYM)
+    status, _, error = command(*arguments.split(), "old.py:Old-v0", "--agent", "random")
+    assert status != 0 and error.count("\n") == 1 and "step returned four values" in error
+
+
 def test_a_run_that_cannot_begin_blocks_no_folder_and_replaces_no_run(command, monkeypatch):
     def refuse(self):
         raise CompileError("a typo in the rule")

@@ -177,7 +177,7 @@ def _has_tracking(sample: Agent, blueprint: Blueprint) -> bool:
     with catalog.make_env(blueprint.env.id, **blueprint.env_kwargs) as env:
         env.reset(seed=0)
         env.action_space.seed(0)
-        info = env.step(env.action_space.sample())[4]
+        _, _, _, _, info = env.step(env.action_space.sample())
     return "on_target" in info
 
 
