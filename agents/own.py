@@ -4,6 +4,7 @@ import inspect
 import sys
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,10 +20,17 @@ from hebbsim.spaces import Array
 from . import sb3_state
 from .hosted import ENDLESS, HostedAgent
 from .hosting import Rationed
+from .parts import Rule
 
 
 def as_agent(kind: Any) -> type[Agent]:
     """`kind` as an `Agent` class, with a family of its own so that no checkpoint is mistaken."""
+    if isinstance(kind, type) and issubclass(kind, Rule):
+        file = Path(getattr(sys.modules.get(kind.__module__), "__file__", "FILE.py"))
+        shown = file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file
+        raise ParameterError(
+            f"{kind.__name__} is a rule, not an agent; write hebbian:{shown}:{kind.__name__}"
+        )
     if not (isinstance(kind, type) and hasattr(kind, "learn") and hasattr(kind, "predict")):
         raise ParameterError(f"{kind!r:.80} is not a class with the methods learn and predict")
     identity = {"family": kind.__name__, "__doc__": kind.__doc__, "__module__": kind.__module__}

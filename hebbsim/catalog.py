@@ -91,7 +91,11 @@ def agent_class(name: str) -> "type[Agent]":
     """The class behind an agent's name, such as `reflex`, `hebbian:classic` or `file.py:Class`."""
     family = name.partition(":")[0]
     if not is_own_agent(name) and family not in AGENTS:
-        raise ParameterError(unknown("agent", family, AGENTS))
+        rules = resolve_name("hebbsim.agents.rules")
+        names = [*AGENTS, *rules.RULES, *rules.WITH_OWN_NETWORK]
+        if (near := get_close_matches(name.lower(), names, 1)) and near[0] not in AGENTS:
+            raise ParameterError(f"unknown agent {name!r}; did you mean 'hebbian:{near[0]}'?")
+        raise ParameterError(unknown("agent", name, AGENTS))
     found: type[Agent] = (
         resolve_name(AGENTS[family])
         if family in AGENTS

@@ -56,6 +56,11 @@ def test_it_works_by_name_in_commands_and_must_be_supplied_to_load(command, tmp_
     assert not differences(loaded, straight)
 
 
+def test_a_rule_given_as_an_agent_is_told_its_name(command, tmp_path):
+    (tmp_path / "mine.py").write_text(HEAD)
+    assert "write hebbian:mine.py:Mine" in command("train", "moth", "--agent", "mine.py:Mine")[2]
+
+
 def test_a_debugger_stops_in_the_rule_and_python_agrees_with_the_compiled_code():
     seen = []
 

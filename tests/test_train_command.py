@@ -78,6 +78,7 @@ def test_a_resumed_run_equals_an_unbroken_one_and_refuses_other_options(command)
         ("train absent_module:Thing-v0", "absent_module"),
         ("train moth --agent hebian", "did you mean 'hebbian'"),
         ("train moth --agent hebbian:clasic", "did you mean 'classic'"),
+        ("train moth --agent classic", "did you mean 'hebbian:classic'"),
         ("train moth --set nuerons=8", "did you mean 'neurons'"),
         ("train moth --set neurons=1", "neurons must be at least 2"),
         ("train moth --set neurons=1e9", "neurons must be at most 4096"),
