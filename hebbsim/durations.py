@@ -20,10 +20,11 @@ def to_steps(name: str, duration: Any, dt: float, least: int = 0, most: int = 2*
                 f"{name} must be steps (3000, 50k, 2M) or a time (60s, 5min, 1h), not {duration!r}"
             )
         number, unit = float(match[1]), match[2]
-        timed = unit in _SECONDS
-        duration = (
-            round(number * _SECONDS[unit] / dt, 0) if timed else round(number * _STEPS[unit], 6)
-        )
+        if unit in _SECONDS:
+            name = f"{name} ({duration}, in steps)"
+            duration = round(number * _SECONDS[unit] / dt, 0)
+        else:
+            duration = round(number * _STEPS[unit], 6)
     return whole_number(name, duration, least, most)
 
 

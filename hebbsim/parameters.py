@@ -54,6 +54,8 @@ class Parameter:
         number: Any = int(value) if isinstance(value, Integral) else float(value)
         if not abs(number) < 1e300 or (whole and number != int(number)):
             raise ParameterError(f"{name} must be {kind}, not {value!r}")
+        if whole and abs(number) < 1e16:  # a larger float reads better with its exponent
+            number = int(number)
         if number <= self.above:
             raise ParameterError(f"{name} must be above {self.above}, not {number}")
         if number < self.least:

@@ -76,7 +76,7 @@ def command(
         folder, history = RunFolder(out), History.of(learner, out)
         _require_same("--episodes", episodes, history.episodes)
         if steps is not None:
-            history.steps = to_steps("--steps, the whole life,", steps, learner.dt, learner.steps)
+            history.steps = to_steps("the whole life's --steps", steps, learner.dt, learner.steps)
     else:
         settings = settings.over_preset(agent or "hebbian", env)
         made = catalog.make_env(env, **settings.env)
