@@ -56,6 +56,20 @@ def test_it_works_by_name_in_commands_and_must_be_supplied_to_load(command, tmp_
     assert not differences(loaded, straight)
 
 
+def test_resuming_points_out_an_edit_once(command, tmp_path):
+    (tmp_path / "my_notes.py").write_text("")
+    (tmp_path / "mine.py").write_text(
+        "import my_notes\nfrom hebbsim.agents.rules import Classic\nclass Mine(Classic): ..."
+    )
+    train = ("train", "moth", "--agent", "hebbian:mine.py:Mine", "--out", "run", "--episodes", 1)
+    assert command(*train, "--steps", 1)[::2] == (0, "")
+    for name in ("mine.py", "my_notes.py"):
+        with (tmp_path / name).open("a") as file:
+            file.write("\n# edited")
+    assert "stopped: mine.py, my_notes.py. From step 1 on" in command(*train, "--resume")[2]
+    assert command(*train, "--resume")[::2] == (0, "")
+
+
 def test_a_rule_given_as_an_agent_is_told_its_name(command, tmp_path):
     (tmp_path / "mine.py").write_text(HEAD)
     assert "write hebbian:mine.py:Mine" in command("train", "moth", "--agent", "mine.py:Mine")[2]

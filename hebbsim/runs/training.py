@@ -28,6 +28,8 @@ class History:
     training_seconds: float = 0.0
     tally: dict[str, Any] = field(default_factory=dict)
     """The agent's tally at the last row."""
+    files: dict[str, str] = field(default_factory=dict)
+    """A hash of each of the user's own files that it last ran with."""
 
     @classmethod
     def of(cls, agent: Agent, path: object) -> "History":

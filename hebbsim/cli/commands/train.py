@@ -20,7 +20,7 @@ from hebbsim.runs.failures import blaming_the_env
 
 if TYPE_CHECKING:
     from hebbsim.agent import Agent
-    from hebbsim.runs.training import Training
+    from hebbsim.runs.training import History, Training
 
 OTHER_LIFE = "50k"
 
@@ -92,6 +92,7 @@ def command(
             else RunFolder.claim_new(Path("runs"), env, agent or "hebbian", f"seed{learner.seed}")
         )
     learner.debug = debug
+    _note_files(learner, history)
     own = agent if agent and (".py:" in agent or catalog.is_own_agent(agent)) else None
     env_errors = nullcontext() if debug else blaming_the_env("; --debug shows the traceback")
     stop, recorder = StopRequest(), None
@@ -166,6 +167,22 @@ def _resumed_agent(
         ):
             agent.change(text)
     return agent
+
+
+def _note_files(agent: "Agent", history: "History") -> None:
+    """An edit is pointed out and not refused, since it may be the cure for what stopped the run."""
+    from hebbsim.studies.code import Code, is_loose
+
+    kinds = (type(agent), getattr(agent, "rule", None), type(agent.env.unwrapped))
+    own = [kind for kind in kinds if kind and is_loose(sys.modules[kind.__module__])]
+    files = Code.behind(own).files if own else {}
+    if edited := [name for name in history.files if files.get(name) != history.files[name]]:
+        print(
+            f"Edited since the run stopped: {', '.join(edited)}. "
+            f"From step {agent.steps:,} on, it runs the new code.",
+            file=sys.stderr,
+        )
+    history.files = files
 
 
 def _require_same(option: str, given: Any, stored: Any) -> None:
