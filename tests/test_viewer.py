@@ -312,6 +312,7 @@ def test_with_no_display_live_says_so_and_names_video(tmp_path):
     command = [sys.executable, "-m", "hebbsim", "live", "--record", tmp_path / "life.rec"]
     done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=60)
     assert done.returncode == 1 and "no display" in done.stderr and "--video" in done.stderr
+    assert done.stderr.count("error:") == 1  # and none from SDL's search for a display
     assert not list(tmp_path.iterdir())
 
 

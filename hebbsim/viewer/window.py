@@ -41,10 +41,11 @@ def require_display() -> None:
     """SDL falls back on a driver that shows nothing. That is no display, unless asked for."""
     try:
         pygame.display.init()
-        unseen = pygame.display.get_driver() in ("offscreen", "dummy")
+        driver = pygame.display.get_driver()
+        shown = driver not in ("offscreen", "dummy") or driver == os.environ.get("SDL_VIDEODRIVER")
     except pygame.error:
-        unseen = True
-    if unseen and not (pygame.display.get_init() and os.environ.get("SDL_VIDEODRIVER")):
+        shown = False
+    if not shown:
         raise HebbsimError(
             "there is no display to open a window on; add --video OUT.mp4 or --video OUT.gif "
             "to write a film instead"
