@@ -17,9 +17,11 @@ from hebbsim.compiled.random import new_stream
 from hebbsim.compiled.record import Record, make_record, memory_of
 from hebbsim.errors import ParameterError, StepError, unknown
 from hebbsim.parameters import Parameters
+from hebbsim.rehearsal import rehearse
 
 DEFAULT_DT = 0.02
 RENDER_MODES = ["human", "rgb_array"]
+_OWN_STATE = {"stream": new_stream(), "noise_stream": new_stream(), "steps": 0, "terminated": False}
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +55,16 @@ class Body:
     """The rule that a Hebbian agent takes on this body when it is given none."""
     life: str = "60s"
     """How long `hebbsim train` trains on it by default."""
+
+    def __post_init__(self) -> None:
+        for role, names in (("sensors", self.sensors), ("motors", self.motors)):
+            if isinstance(names, str):
+                raise ParameterError(f"{role} must be a tuple of names, such as ({names!r},)")
+        for name, value in self.state.items():
+            if name in _OWN_STATE:
+                raise ParameterError(f"every body's state has {name!r} already; rename yours")
+            if not isinstance(value, dict) and np.asarray(value).dtype.kind not in "biuf":
+                raise ParameterError(f"the state's {name!r} must be numbers, not {value!r:.80}")
 
     @property
     def info(self) -> list[str]:
@@ -125,17 +137,17 @@ class BodyEnv(gym.Env[NDArray[np.float32], NDArray[np.float32]]):
         self.metadata = {**self.metadata, "render_fps": max(1, round(1 / self.dt))}
         self.observation_space = gym.spaces.Box(*body.sensor_range, (len(body.sensors),))
         self.action_space = gym.spaces.Box(-1.0, 1.0, (len(body.motors),))
-        own_state = {"stream": new_stream(), "noise_stream": new_stream(), "steps": 0}
         self.world = make_record(
             {
                 "params": self.params.as_fields(),
-                "state": {**body.state, **own_state, "terminated": False},
+                "state": {**body.state, **_OWN_STATE},
                 "action": np.zeros(len(body.motors)),
                 "observation": np.zeros(len(body.sensors), np.float32),
                 "reward": 0.0,
                 "ticks": 0,  # counts steps and resets, so an agent can tell if others used the env
             }
         )
+        rehearse(body, self.world)
         self._seeded_from: np.random.Generator | None = None
         self._renderer: Any = None
 

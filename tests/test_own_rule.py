@@ -154,3 +154,25 @@ def test_the_example_body_is_learned_and_is_not_imported_by_its_checkpoint(comma
     assert "--env MODULE:Follower-v0" in command("evaluate", "run")[2]
     assert "competent" in command("evaluate", "run", "--env", body)[1]
     del gym.registry["Follower-v0"]
+
+
+@pytest.mark.parametrize(
+    ("sound", "slip", "message"),
+    [
+        ("state.phase +=", "state.phaze +=", "line 29: unknown field 'phaze'; did you mean 'phase'"),
+        ('"position": 0.0', '"position": 0', "line 20: position starts as a whole number"),
+        ('("left", "right")', '("left",)', "line 42: index 1 is out of bounds"),
+        ("return before - state.distance", "pass", "line 25: step must return the reward"),
+        ("observe(params, state,", "observe(state,", r"line 40: .* observe\(params, state, obs"),
+        ('("speed",)', '("speed")', "motors must be a tuple"),
+        ('"light": 0.0', '"steps": 0.0', "has 'steps' already"),
+        ('"light": 0.0', '"light": None', "'light' must be numbers"),
+        ("    before =", "    if state.steps > 5: state.lite\n    before =", "no field 'lite'"),
+    ],
+)
+def test_a_slip_in_a_body_is_named(tmp_path, sound, slip, message):
+    source = (ROOT / "examples/my_body.py").read_text()
+    (tmp_path / "body.py").write_text(source.replace(sound, slip))
+    with pytest.raises(hebbsim.HebbsimError, match=message):
+        hebbsim.catalog.make_env(f"{tmp_path}/body.py:Follower-v0").unwrapped.step_kernel.run()
+    gym.registry.pop("Follower-v0", None)

@@ -3,6 +3,7 @@
 import gc
 import linecache
 import re
+import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -66,6 +67,11 @@ class Kernel:
                 _compiled[key] = _compile(self.function, kinds, key)
             except (NumbaError, UnsupportedBytecodeError) as error:
                 raise CompileError(_explain(error, self.function)) from error
+            except KeyError as error:  # numba's own way to refuse a record's unknown field
+                if traceback.extract_tb(error.__traceback__)[-1].name != "typeof":
+                    raise
+                name = self.function.__name__
+                raise CompileError(f"cannot compile {name}: there is no field {error}") from error
         return _compiled[key]
 
 
