@@ -4,7 +4,8 @@ import sys
 import tomllib
 import traceback
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from difflib import get_close_matches
 from functools import cache, partial
 from importlib.resources import files
@@ -170,16 +171,37 @@ def _run_file(location: str) -> ModuleType:
     module = ModuleType(f"_hebbsim_user_{path.stem}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
-    sys.path.append(str(path.parent))  # the file may import its neighbours
     try:
-        # Not imported: a .pyc misses an edit made within the second that keeps the file's size.
-        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+        with _fresh_neighbours(path.parent):
+            # Not imported: a .pyc misses an edit made within the second that keeps the size.
+            exec(compile(path.read_bytes(), path, "exec"), vars(module))
     except SyntaxError as error:
         raise CompileError(f"{error.filename}, line {error.lineno}: {error.msg}") from error
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         line = [frame.lineno for frame in frames if frame.filename == str(path)][-1]
         raise CompileError(f"{path}, line {line}: {type(error).__name__}: {error}") from error
-    finally:
-        sys.path.pop()
     return module
+
+
+_neighbours: set[str] = set()
+
+
+@contextmanager
+def _fresh_neighbours(folder: Path) -> Iterator[None]:
+    """Let a file import those beside it, as a script does, and as they are now.
+
+    Python would reuse an earlier file's, from before an edit or from another folder.
+    """
+    earlier = {name: sys.modules.pop(name) for name in _neighbours & sys.modules.keys()}
+    known = set(sys.modules)
+    sys.path.insert(0, str(folder))
+    try:
+        yield
+    finally:
+        sys.path.remove(str(folder))
+        for name in sys.modules.keys() - known:
+            if getattr(sys.modules[name], "__file__", None) == str(folder / f"{name}.py"):
+                _neighbours.add(name)
+        for name, module in earlier.items():
+            sys.modules.setdefault(name, module)

@@ -126,6 +126,21 @@ def test_an_edit_to_a_file_or_to_one_that_it_imports_is_noticed(tmp_path):
         run(study, tmp_path / "out", update=True)
 
 
+def test_each_file_gets_its_own_neighbour_as_it_is_now(tmp_path):
+    source = (
+        "import level\nfrom study_parts import Scripted\n"
+        "class Mine(Scripted):\n    def skill(self): return level.LEVEL\n"
+    )
+    agents = [{"name": f"{tmp_path / name}/mine.py:Mine", "label": name} for name in "ab"]
+    for levels in ([0.5, 0.25], [0.125, 1.0]):
+        for name, level in zip("ab", levels, strict=True):
+            (tmp_path / name).mkdir(exist_ok=True)
+            (tmp_path / name / "mine.py").write_text(source)
+            (tmp_path / name / "level.py").write_text(f"LEVEL = {level}")
+        results = run(Study("Still-v0", agents, seeds=1, steps=100), tmp_path / "out", update=True)
+        assert [curves.scores[0, -1] for curves in results] == levels
+
+
 def test_classes_of_one_name_and_file_are_told_apart(tmp_path):
     def study_with(level):
         class Flat(Scripted):
