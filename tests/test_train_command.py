@@ -13,6 +13,7 @@ from hebbsim.agents import HebbianAgent
 from kit import MOTH, differences
 
 import hebbsim
+from hebbsim.cli.summary import training_summary
 from hebbsim.errors import CompileError
 
 
@@ -119,6 +120,15 @@ def test_divergence_names_the_step_and_the_variable_and_keeps_the_last_good_chec
 def test_a_run_that_fails_to_learn_says_what_it_sees(command):
     frozen_world = ("--set", "env.source_speed=0", "--set", "env.cruise_speed=0")
     assert "reward was constant: 0" in command("train", "moth", "--steps", 300, *frozen_world)[1]
+
+
+def test_a_newborn_that_never_lasted_long_enough_to_be_tracked_counts_as_0():
+    def row(step, tracking):
+        return {"step": step, "seconds": step, "frozen_tracking": tracking, "live_tracking": None}
+
+    rows = [row(0, None), row(9, 0.9)]
+    result = {"evaluations": rows, "training_seconds": 1, "folder": "run", "diagnosis": []}
+    assert "from 0.00 at birth" in training_summary(result, "title", {}, [])
 
 
 def test_an_env_from_a_module_in_this_folder_with_arguments_and_wrappers_of_its_own(command):

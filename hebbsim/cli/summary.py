@@ -37,7 +37,7 @@ def training_summary(
     if tracked := last["frozen_tracking"] is not None:
         headline = (
             f"Tracking {last['frozen_tracking']:.2f} after {describe_time(last['seconds'])} of "
-            f"experience, from {first['frozen_tracking']:.2f} at birth: "
+            f"experience, from {first['frozen_tracking'] or 0:.2f} at birth: "
             f"{verdict(last['frozen_tracking'])}."
         )
     else:
