@@ -269,11 +269,13 @@ def test_a_checkpoint_races_a_newborn_on_one_source_path(tmp_path, name):
     agents(name, seed=9, source_speed=0.3)[0].learn(1234).save(tmp_path / "old.npz")
     film = ["--video", str(tmp_path / "film.mp4"), "--steps", "1100", "--speed", "200"]
     racers = ["--load", str(tmp_path / "old.npz"), "--agent", "reflex", "--size", "480x270"]
-    racers += ["--rule", name] if name == OWN_LOOP else ["--change", "swap-sensors"]
+    racers += ["--rule", name] if name == OWN_LOOP else []
+    racers += ["--change", "swap-sensors@500"]
     assert main(["live", *racers, *film, "--record", str(tmp_path / "race.rec")]) == 0
     old, new = Recording(tmp_path / "race.rec").lives
     for column in ("body.source", "episode_steps"):
         assert (old[column] == new[column]).all()
+    assert old.events[-1].step == new.events[-1].step == 500
 
 
 @pytest.mark.parametrize(

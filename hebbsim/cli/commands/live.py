@@ -1,12 +1,14 @@
 """`hebbsim live`."""
 
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from hebbsim import catalog
+from hebbsim.changes import Change
 from hebbsim.cli import options, viewing
 from hebbsim.cli.options import Changes, Sets, Settings
 from hebbsim.durations import to_steps
@@ -69,9 +71,11 @@ def command(
     names = agents or ([] if checkpoints else ["hebbian"])
     check_count(len(names) + len(checkpoints or ()))
     racers = _racers(env, names, checkpoints or [], rule, seed, Settings.parse(sets))
-    for racer in racers:
-        for change in changes or ():
-            racer.change(change)
+    youngest = min(racer.steps for racer in racers)
+    for text in changes or ():  # it befalls all at one moment, whatever their ages
+        change = Change.parse(text).in_steps(racers[0].dt, youngest)
+        for racer in racers:
+            racer.change(replace(change, at=int(change.at or 0) + racer.steps - youngest))
     length = None if steps is None else to_steps("--steps", steps, racers[0].dt, least=1)
     if not film:
         require_display()
