@@ -52,10 +52,10 @@ def _flail(
         command[motor] = jitter(key, motor)
 
 
-def _learn_nothing(policy: Record, learner: Record, step: Record, fresh: bool) -> bool:
+def learn_nothing(policy: Record, learner: Record, step: Record, fresh: bool) -> bool:
     return True
 
 
 def _fixed_brain(respond: Callable[..., None], sensors: int) -> Brain:
     activity = {"memory": np.zeros(sensors)}
-    return Brain(make_record({}), make_record({}), activity, respond, _learn_nothing)
+    return Brain(make_record({}), make_record({}), activity, respond, learn_nothing)

@@ -16,6 +16,7 @@ from hebbsim.compiled_agent import CompiledAgent
 from hebbsim.life import Brain
 
 from . import scaling
+from .controllers import learn_nothing
 
 
 class FrozenPolicy(CompiledAgent):
@@ -47,7 +48,7 @@ class FrozenPolicy(CompiledAgent):
             weights = [lstm.weight_ih_l0, lstm.weight_hh_l0]
             record.gates.weights = _rows(weights, [lstm.bias_ih_l0, lstm.bias_hh_l0])
         respond = _respond_function(len(linear), bool(lstm), settings["discrete"])
-        return Brain(record, make_record({"unused": 0}), activity, respond, _never_learn)
+        return Brain(record, make_record({}), activity, respond, learn_nothing)
 
 
 def _rows(weights: Sequence[Any], biases: Sequence[Any]) -> Any:
@@ -90,7 +91,3 @@ def _step_lstm(gates: Record, now: Record) -> None:
         written = layers.sigmoid(levels[unit]) * layers.tanh(levels[2 * units + unit])
         now.cell[unit] = layers.sigmoid(levels[units + unit]) * now.cell[unit] + written
         now.hidden[unit] = layers.sigmoid(levels[3 * units + unit]) * layers.tanh(now.cell[unit])
-
-
-def _never_learn(*_: Any) -> bool:
-    return True

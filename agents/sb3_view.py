@@ -8,7 +8,6 @@ from gymnasium.spaces import Box, Discrete
 
 from hebbsim.compiled.kernel import Kernel
 from hebbsim.compiled.record import Record, make_record
-from hebbsim.errors import StepError
 from hebbsim.spaces import Array, Motors
 
 from . import scaling
@@ -46,13 +45,8 @@ class FlatView(gym.Env[Any, Any]):
 
     def inputs_for(self, observation: Any) -> Array:
         """The inputs for one observation or a batch. The statistics stay as they are."""
-        sensors = self._world.sensors
-        batch = sensors.batch_shape(observation)
-        rows = np.empty((*batch, sensors.size))
-        sensors.read(observation, rows)
-        if not np.isfinite(rows).all():
-            raise StepError(sensors.not_finite(rows))
-        inputs = np.empty((*batch, len(self._inputs)), np.float32)
+        rows = self._world.sensors.finite_rows(observation)
+        inputs = np.empty((*rows.shape[:-1], len(self._inputs)), np.float32)
         for row, into in zip(np.atleast_2d(rows), np.atleast_2d(inputs), strict=True):
             scaling.encode(self.scale, row, into)
         return inputs

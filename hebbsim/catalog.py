@@ -26,6 +26,8 @@ Env: TypeAlias = gym.Env[Any, Any]
 MADE_WITH = "_hebbsim_made_with"
 """Marks an env as what its id makes, whatever wrappers the id brings, and holds the arguments."""
 EPISODE_STEPS = 1000
+OTHER_LIFE = "50k"
+"""The default length of a life in an env that is not a body."""
 BODIES = {
     "moth": ("hebbsim/Moth-v0", "hebbsim.envs.moth:MothEnv"),
     "arm": ("hebbsim/Arm-v0", "hebbsim.envs.arm:ArmEnv"),

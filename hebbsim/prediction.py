@@ -33,12 +33,9 @@ class Predictor:
     def __call__(
         self, observation: Any, state: Any, episode_start: Any, exploring: bool
     ) -> tuple[Any, tuple[Array]]:
-        batch = self._sensors.batch_shape(observation)
-        count = batch[0] if batch else 1
-        rows = np.empty((count, self._sensors.size))
-        self._sensors.read(observation, rows if batch else rows[0])
-        if not np.isfinite(rows).all():
-            raise StepError(self._sensors.not_finite(rows))
+        readings = self._sensors.finite_rows(observation)
+        batch, rows = readings.ndim == 2, np.atleast_2d(readings)
+        count = len(rows)
         memory = self._carry_over(state, episode_start, count)
         commands = np.empty((count, self._motors.size), np.float32)
         keys = self._generator.bit_generator.random_raw(count)

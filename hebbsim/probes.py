@@ -4,13 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hebbsim.compiled.memory import copy_bytes
 from hebbsim.errors import ParameterError, unknown
 from hebbsim.parameters import whole_number
-
-Array = NDArray[Any]
+from hebbsim.spaces import Array
 
 MAX_BYTES = 2**32
 """The most that one probe may hold."""

@@ -90,6 +90,14 @@ class Sensors(Layout):
         shape = _numbers_at(observation, place).shape
         return shape[:1] if len(shape) == len(leaf.shape) + 1 else ()
 
+    def finite_rows(self, observation: Any) -> Array:
+        """A new row for one observation, or one for each of a batch."""
+        rows = np.empty((*self.batch_shape(observation), self.size))
+        self.read(observation, rows)
+        if not np.isfinite(rows).all():
+            raise StepError(self.not_finite(rows))
+        return rows
+
     def read(self, observation: Any, rows: Array) -> None:
         """Write `observation` into `rows`, whose leading axis, if it has two, is the batch."""
         batch = rows.shape[:-1]

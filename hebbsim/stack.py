@@ -7,7 +7,7 @@ import gymnasium as gym
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
 from hebbsim.body import BodyEnv
-from hebbsim.catalog import MADE_WITH, Env, make_env
+from hebbsim.catalog import MADE_WITH, OTHER_LIFE, Env, make_env
 from hebbsim.changed import Changed
 
 _ADDED_BY_MAKE = (OrderEnforcing, PassiveEnvChecker, TimeLimit)
@@ -60,6 +60,10 @@ class Stack:
             and not any(method in vars(layer) for layer in layers)
             for method in ("step", "reset")
         )
+
+    @property
+    def default_life(self) -> str:
+        return self.body.body.life if self.body else OTHER_LIFE
 
     @property
     def max_episode_steps(self) -> int | None:

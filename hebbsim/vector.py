@@ -8,18 +8,16 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.utils import seeding
 from gymnasium.vector.utils import batch_space
-from numpy.typing import NDArray
 
 from hebbsim.body import Body, BodyEnv, as_action, seed_streams, world_functions
 from hebbsim.compiled.kernel import Kernel
 from hebbsim.compiled.record import Record, memory_of
 from hebbsim.errors import ParameterError, StepError
 from hebbsim.parameters import whole_number
+from hebbsim.spaces import Array
 
 MAX_ENVS = 2**20
 _STEP, _RESET, _WAIT = range(3)
-
-Array = NDArray[Any]
 
 
 @cache

@@ -159,7 +159,11 @@ def test_the_example_body_is_learned_and_is_not_imported_by_its_checkpoint(comma
 @pytest.mark.parametrize(
     ("sound", "slip", "message"),
     [
-        ("state.phase +=", "state.phaze +=", "line 29: unknown field 'phaze'; did you mean 'phase'"),
+        (
+            "state.phase +=",
+            "state.phaze +=",
+            "line 29: unknown field 'phaze'; did you mean 'phase'",
+        ),
         ('"position": 0.0', '"position": 0', "line 20: position starts as a whole number"),
         ('("left", "right")', '("left",)', "line 42: index 1 is out of bounds"),
         ("return before - state.distance", "pass", "line 25: step must return the reward"),

@@ -12,7 +12,7 @@ from hebbsim.classics.model import Array
 from hebbsim.errors import HebbsimError, missing
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
-BLUE, ORANGE, GREEN, RED, GREY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#777777"
+BLUE, ORANGE, RED, GREY = "#0072B2", "#E69F00", "#D55E00", "#777777"
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,7 @@ class Curves:
                 self.failures[run.seed] = run.status, run.error
         self.floor = 0.0
         """The score of a seed after it has failed."""
-        self._improvements: dict[tuple[Curves, int], Estimate] = {}
+        self._improvements: dict[Curves, Estimate] = {}
 
     def column(self, name: str) -> Array:
         """One column of results.csv, such as `live_tracking`. It is NaN where that is empty."""
@@ -127,12 +127,12 @@ class Curves:
             recoveries.append(Recovery(change, step, before, lowest, after, time, never))
         return recoveries
 
-    def improvement_over(self, other: "Curves", checkpoint: int = -1) -> Estimate:
+    def improvement_over(self, other: "Curves") -> Estimate:
         """The chance that a seed of this agent scores above a seed of `other`, at the end."""
-        if (other, checkpoint) not in self._improvements:
-            pair = self.scores[:, checkpoint], other.scores[:, checkpoint]
-            self._improvements[other, checkpoint] = measures.improvement_estimate(*pair)
-        return self._improvements[other, checkpoint]
+        if other not in self._improvements:
+            pair = self.scores[:, -1], other.scores[:, -1]
+            self._improvements[other] = measures.improvement_estimate(*pair)
+        return self._improvements[other]
 
     def cost(self, name: str = "training_seconds", since: int = 0) -> Array:
         """The median time up to each checkpoint, over the seeds that reached it."""

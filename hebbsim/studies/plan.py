@@ -28,8 +28,6 @@ from hebbsim.studies.parcel import Parcel
 from hebbsim.studies.presets import over_presets
 from hebbsim.studies.study import Entry, Study
 
-OTHER_LIFE = "50k"
-"""The default on an env that is not a body."""
 MAX_CHECKPOINTS = 1000
 _REGISTERED = ("id", "entry_point", "kwargs", "max_episode_steps", "additional_wrappers")
 
@@ -105,8 +103,7 @@ class _Built:
         sample, spec = self._sample([str(change) for change in changes]), self._blueprint.env
         body, dt = sample.stack.body, sample.dt
         life = self.env.options.get("steps", study.steps)
-        default = body.body.life if body else OTHER_LIFE
-        steps = to_steps("steps", default if life is None else life, dt, least=1)
+        steps = to_steps("steps", sample.stack.default_life if life is None else life, dt, least=1)
         timed = sorted((change.in_steps(dt, 0) for change in changes), key=lambda c: int(c.at or 0))
         times = [int(change.at or 0) for change in timed]
         if times and times[-1] >= steps:

@@ -22,8 +22,6 @@ if TYPE_CHECKING:
     from hebbsim.agent import Agent
     from hebbsim.runs.training import History, Training
 
-OTHER_LIFE = "50k"
-
 
 def command(
     env: Annotated[str, typer.Argument(metavar="ENV", help=options.ENV_HELP)],
@@ -33,7 +31,7 @@ def command(
         typer.Option(
             metavar="N",
             help=f"The life's whole length: 3000, 50k, 60s, 5min. "
-            f"[default: 60s on the moth and the arm, and off a body {OTHER_LIFE}]",
+            f"[default: 60s on the moth and the arm, and off a body {catalog.OTHER_LIFE}]",
         ),
     ] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="[default: 0]")] = None,
@@ -81,7 +79,7 @@ def command(
         settings = settings.over_preset(agent or "hebbian", env)
         made = catalog.make_env(env, **settings.env)
         learner = options.new_agent(agent or "hebbian", made, seed or 0, settings, changes)
-        life = steps or (learner.stack.body.body.life if learner.stack.body else OTHER_LIFE)
+        life = steps or learner.stack.default_life
         history = History(to_steps("--steps", life, learner.dt), episodes or 10)
         if overwrite:  # a rule that does not compile must not cost the earlier run
             learner.debug = debug
