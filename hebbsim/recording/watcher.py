@@ -115,8 +115,10 @@ class Watcher:
                 before = conditions(self._changes)
                 self._changes.append(change)
                 new = [phrase for phrase in conditions(self._changes) if phrase not in before]
+                # A log calls this from inside a step, which its agent has yet to count.
+                now = self._log.age + self._born if self._log else self.clock
                 ago = changed.clock - int(change.at or 0)
-                self.note(new[0] if new else "restored", self.clock - ago)
+                self.note(new[0] if new else "restored", now - ago)
         (settings, learning), self._noted = self._noted, self._status()
         for name, value in self._noted[0].items():
             if value != settings.get(name):
