@@ -65,6 +65,7 @@ def test_a_resumed_run_equals_an_unbroken_one_and_refuses_other_options(command)
         (("moth", "--set", "rate=2"), "cannot resume with rate 2"),
         (("moth", "--set", "env.arena=2"), "cannot resume with env.arena 2"),
         (("moth", "--agent", "hebbian:classic"), "cannot resume with rule classic"),
+        (("moth", "--agent", "hebbian:mine.py:Mine"), "cannot resume with rule Mine"),
         (("moth", "--steps", 10), "must be at least 750"),
         (("arm",), "was made on hebbsim/Moth-v0"),
     ]:

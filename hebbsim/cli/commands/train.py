@@ -139,11 +139,16 @@ def _resumed_agent(
     changes: list[str] | None,
 ) -> "Agent":
     """The run's agent. Options may be repeated, but must say what they said at the start."""
+    from hebbsim import checkpoint
     from hebbsim.changes import Change
+    from hebbsim.runs.folder import RunFolder
 
     wanted = catalog.agent_settings(name or "", settings.agent)
     own_rule = wanted.pop("rule") if ".py:" in str(wanted.get("rule")) else None
     own_agent = name if catalog.is_own_agent(name or "") else None
+    if own_rule:  # its file may have moved, so only the class's name is compared
+        first = str(checkpoint.read(RunFolder(folder).checkpoint)[0].settings.get("rule"))
+        _require_same("rule", own_rule.rpartition(":")[2], first.rpartition(":")[2])
     agent = options.stored_agent(folder, env, own_rule or own_agent, Settings(), same_env=True)
     stack = agent.stack
     _require_same("--agent", name and catalog.agent_class(name).family, agent.family)
