@@ -79,7 +79,7 @@ def new_network(
             "hidden": hidden,
             "alive": ones,
             "silencing_order": motors + generator.permutation(neurons - motors),
-            "senses": senses.new_statistics(*sensors.ranges),
+            "senses": senses.new_statistics(sensors),
             "constants": _constants(options, choices, dt),
         }
     )

@@ -2,7 +2,8 @@
 
 Each sensor feeds three cells. Its contrast cell compares it with the other sensors now, its level
 cell with its own long past, and its change cell with the step before. One last cell is constant.
-Contrast is taken over the sensors' declared ranges, so that unlike units can be compared.
+Contrast is taken over each sensor's range, so that unlike units can be compared. That is the range
+that the space declares, or where it has no bounds, the range seen so far.
 """
 
 import math
@@ -12,7 +13,7 @@ import numpy as np
 
 from hebbsim.compiled.record import Record
 from hebbsim.parameters import Parameters, parameter
-from hebbsim.spaces import Array
+from hebbsim.spaces import Sensors
 
 _GAIN = {"least": 0, "most": 1000}
 _SMALLEST = 1e-300
@@ -34,10 +35,14 @@ def cell_count(sensors: int) -> int:
     return 3 * sensors + 1
 
 
-def new_statistics(lowest: Array, span: Array) -> dict[str, Any]:
+def new_statistics(sensors: Sensors) -> dict[str, Any]:
     """Spreads are mean absolute deviations, which do not overflow where a variance would."""
-    by_sensor = dict.fromkeys(("mean", "spread", "change"), np.zeros(len(span)))
-    return {"count": 0, "contrast": 0.0, "lowest": lowest, "per_unit": 1 / span, **by_sensor}
+    zeros, declared = np.zeros(sensors.size), sensors.ranges
+    lowest, highest = declared or (zeros, zeros)
+    return {
+        **{"count": 0, "contrast": 0.0, "unbounded": declared is None},
+        **{"lowest": lowest, "highest": highest, "mean": zeros, "spread": zeros, "change": zeros},
+    }
 
 
 def new_activity(sensors: int) -> dict[str, Any]:
@@ -49,7 +54,9 @@ def encode(past: Record, fixed: Record, observation: Any, now: Record, inputs: A
     sensors = len(observation)
     share = 1.0 / math.sqrt(sensors)
     for sensor in range(sensors):
-        now.in_range[sensor] = (observation[sensor] - past.lowest[sensor]) * past.per_unit[sensor]
+        lowest, highest = _range_with(past, sensor, observation[sensor])
+        span = highest - lowest
+        now.in_range[sensor] = (observation[sensor] - lowest) / span if span else 0.0
     centre, now.contrast = _across_sensors(now.in_range)
     divisor = now.contrast + fixed.softness * past.contrast
     scale = fixed.contrast_gain * share / divisor if divisor > _SMALLEST else 0.0
@@ -78,6 +85,8 @@ def encode(past: Record, fixed: Record, observation: Any, now: Record, inputs: A
 
 
 def habituate(past: Record, fixed: Record, now: Record) -> None:
+    for sensor in range(len(now.reading) if past.unbounded else 0):
+        past.lowest[sensor], past.highest[sensor] = _range_with(past, sensor, now.reading[sensor])
     past.count += 1
     weight = 1.0 / min(past.count, fixed.sensor_memory)
     reading, mean, spread = now.reading, past.mean, past.spread
@@ -86,6 +95,14 @@ def habituate(past: Record, fixed: Record, now: Record) -> None:
         mean[sensor] += weight * (reading[sensor] - mean[sensor])
         spread[sensor] += weight * (abs(reading[sensor] - mean[sensor]) - spread[sensor])
         past.change[sensor] += weight * (abs(now.change[sensor]) - past.change[sensor])
+
+
+def _range_with(past: Record, sensor: int, reading: float) -> tuple[float, float]:
+    """A sensor's range, stretched to hold `reading` if none was declared."""
+    lowest, highest = past.lowest[sensor], past.highest[sensor]
+    if not past.unbounded:
+        return lowest, highest
+    return (min(lowest, reading), max(highest, reading)) if past.count else (reading, reading)
 
 
 def _in_spreads(fixed: Record, value: float, spread: float) -> Any:

@@ -72,17 +72,17 @@ class Sensors(Layout):
         super().__init__(space, "observation", MAX_SENSORS)
 
     @property
-    def ranges(self) -> tuple[Array, Array]:
-        """Each sensor's lowest reading and span; 0 and 1 if all are alike, or one is unbounded."""
-        lowest, span, bounded = np.zeros(self.size), np.ones(self.size), True
+    def ranges(self) -> tuple[Array, Array] | None:
+        """Each sensor's lowest and highest reading: 0 and 1 if all are alike, None if unbounded."""
+        lowest, highest = np.zeros(self.size), np.ones(self.size)
         for _, leaf, cells in self.leaves:
             if isinstance(leaf, spaces.Box):
-                low, high, has_low, has_high = finite_bounds(leaf)
-                lowest[cells], span[cells] = low, np.where(high > low, high - low, 1.0)
-                bounded &= bool((has_low & has_high).all())
-        if bounded and (np.ptp(lowest) or np.ptp(span)):
-            return lowest, span
-        return np.zeros(self.size), np.ones(self.size)
+                lowest[cells], highest[cells], has_low, has_high = finite_bounds(leaf)
+                if not (has_low & has_high).all():
+                    return None
+        if np.ptp(lowest) or np.ptp(highest):
+            return lowest, highest
+        return np.zeros(self.size), np.ones(self.size)  # wide bounds would cost precision
 
     def batch_shape(self, observation: Any) -> tuple[int, ...]:
         """`(n,)` if this is a batch of n observations, and `()` if it is one."""

@@ -105,7 +105,7 @@ def test_the_scale_of_observations_and_rewards_changes_nothing(sensor_scale, rew
         env = gym.wrappers.TransformObservation(
             gym.wrappers.TransformReward(gym.make(MOTH), lambda reward: reward * reward_scale),
             lambda observation: observation.astype(np.float64) * sensor_scale,
-            box(2, 0, sensor_scale, np.float64),
+            box(2, 0, np.inf, np.float64),
         )
         return HebbianAgent(env).learn(300).weights
 
@@ -118,6 +118,16 @@ def test_sensors_in_unlike_units_are_compared_by_their_declared_ranges():
     unlike = gym.wrappers.TransformObservation(gym.make(MOTH), lambda x: low + span * x, space)
     weights = (HebbianAgent(env).learn(20).weights for env in (unlike, gym.make(MOTH)))
     np.testing.assert_allclose(*weights, atol=1e-4)
+
+
+def test_sensors_with_no_bounds_are_compared_by_the_ranges_seen_so_far():
+    def weights(offset, scale):
+        space = box(2, -np.inf, np.inf, np.float64)
+        env = gym.wrappers.TransformObservation(gym.make(MOTH), lambda x: offset + scale * x, space)
+        return HebbianAgent(env).learn(20).weights
+
+    unlike = weights(np.array([-3.0, 100.0]), np.array([0.5, 64.0]))
+    np.testing.assert_allclose(unlike, weights(np.zeros(2), np.ones(2)), atol=1e-4)
 
 
 @pytest.mark.parametrize(
