@@ -42,25 +42,29 @@ class Surprise(Baselined, Scaled):
         return to_scale(self, above_baseline(self, reward, dt))
 
 
-class Forecast(Baselined, Scaled):
-    """The reward less what its recent mean and its trend foretold, plus some of its slow rise.
+class Progress(Baselined, Scaled):
+    """The surprise in the reward, or in its rise if the reward is smooth.
 
-    A turn shows only in how fast the reward changes, and a slow gain only against a slow mean.
+    A smooth reward, such as a distance, tells where the body is. What an action did shows only in
+    its rise, which then takes its place. Smooth is when that rise changes little between steps.
     """
 
-    equation = "M = R − forecast + patience × (R − slow mean)"
-    trend_time: float = parameter(1.0, "time constant of the reward's trend (s)", least=0)
-    patience: float = parameter(0.175, "weight of the reward less its slow mean", least=0)
-    patience_time: float = parameter(5.0, "time constant of that mean (s)", least=0)
-    trend: float = shared()
-    slow_mean: float = shared(lasting=True)
+    equation = "M = r − ⟨r⟩, where r = R, or ΔR if R is smooth"
+    smoothness: float = parameter(0.45, "R is smooth if |ΔΔR| is under this share of |ΔR|", least=0)
+    last_reward: float = shared()
+    last_rise: float = shared()
+    usual_rise: float = shared(lasting=True)
+    usual_bend: float = shared(lasting=True)
 
     def modulator(self, reward: float, dt: float) -> Any:
-        surprise = above_baseline(self, reward, dt) - self.trend
-        self.trend += smoothing(self.trend_time, dt) * surprise
-        weight = max(smoothing(self.patience_time, dt), 1.0 / (self.seen + 1.0))
-        self.slow_mean += weight * (reward - self.slow_mean)
-        return to_scale(self, surprise + self.patience * (reward - self.slow_mean))
+        rise = reward - self.last_reward if self.rewards else 0.0
+        bend = rise - self.last_rise if self.rewards > 1.0 else 0.0
+        self.last_reward, self.last_rise = reward, rise
+        weight = 1.0 / min(self.seen + 1.0, self.scale_memory)
+        self.usual_rise += weight * (abs(rise) - self.usual_rise)
+        self.usual_bend += weight * (abs(bend) - self.usual_bend)
+        progress = rise if self.usual_bend <= self.smoothness * self.usual_rise else reward
+        return to_scale(self, above_baseline(self, progress, dt))
 
 
 class Step(Baselined):
@@ -75,7 +79,7 @@ class Step(Baselined):
 MODULATORS: dict[str, type[Part]] = {
     "reward": Reward,
     "surprise": Surprise,
-    "forecast": Forecast,
+    "progress": Progress,
     "step": Step,
     "td": Critic,
 }

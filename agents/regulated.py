@@ -22,36 +22,39 @@ class Regulated(Rule):
 
     equation = (
         "Δw = rate × (M × e − leak × ‖w‖² w)\n"
-        "e = ⟨pre × (post − expected post)⟩\n"
+        "e = pre × ⟨post − expected post⟩\n"
         "noise ∝ 1 / (1 + confidence²)\n"
         "confidence = a ‖w‖ + b ⟨w · M e⟩ / ‖w‖"
     )
-    rate: float = parameter(0.93, "the learning rate (1/s)", least=0)
-    leak: float = parameter(0.026, "pulls weights back, the more the longer they are", least=0)
-    centring: float = parameter(0.85, "pulls a neuron's mean rate to 0 while in doubt", least=0)
+    rate: float = parameter(0.54, "the learning rate (1/s)", least=0)
+    leak: float = parameter(0.035, "pulls weights back, the more the longer they are", least=0)
+    centring: float = parameter(1.25, "pulls a neuron's mean rate to 0 while in doubt", least=0)
     hidden_share: float = parameter(0.04, "a hidden neuron's share of the rate", least=0)
-    habit: float = parameter(0.26, "share of the mean rate in what is expected", least=0, most=1)
+    habit: float = parameter(0.12, "share of the mean rate in what is expected", least=0, most=1)
     mean_time: float = parameter(2.8, "time constant of the mean rate (s)", least=0)
-    credit_time: float = parameter(0.02, "time constant of a neuron's credit (s)", least=0)
-    trace_time: float = parameter(0.01, "time constant of the eligibility trace (s)", least=0)
-    length_trust: float = parameter(1.42, "a, confidence for each unit of length", least=0)
-    agreement_trust: float = parameter(7.5, "b, confidence for each unit of agreement", least=0)
-    agreement_time: float = parameter(0.07, "time constant of the agreement (s)", least=0)
-    motor_gain: float = parameter(5.8, "the motors' gain is this over (length + slack)", least=0)
-    slack: float = parameter(0.1, "keeps the gain finite at birth", above=0)
+    credit_time: float = parameter(0.04, "time constant of a neuron's credit (s)", least=0)
+    trace_time: float = parameter(
+        0.0, "of a synaptic trace, for a reward that is late (s)", least=0
+    )
+    length_trust: float = parameter(2.25, "a, confidence for each unit of length", least=0)
+    agreement_trust: float = parameter(22.0, "b, confidence for each unit of agreement", least=0)
+    agreement_time: float = parameter(0.035, "time constant of the agreement (s)", least=0)
+    motor_gain: float = parameter(7.2, "the motors' gain is this over (length + slack)", least=0)
+    slack: float = parameter(0.7, "keeps the gain finite at birth", above=0)
     defaults: ClassVar[dict[str, Any]] = {
-        "modulator": "forecast",
-        "baseline_time": 0.06,
-        "noise": 13.0,
-        "noise_time": 0.16,
+        "modulator": "progress",
+        "baseline_time": 0.19,
+        "scale_memory": 200,
+        "noise": 18.0,
+        "noise_time": 0.118,
         "hidden_noise": 0.02,
         "motor_weight": 0.04,
         "readout": 0.08,
         "contrast_gain": 1.2,
-        "level_gain": 0.11,
-        "change_gain": 0.51,
-        "bias_gain": 0.18,
-        "softness": 0.14,
+        "level_gain": 0.09,
+        "change_gain": 0.42,
+        "bias_gain": 0.28,
+        "softness": 0.03,
         "cell_limit": 5.0,
     }
 

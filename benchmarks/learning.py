@@ -125,6 +125,10 @@ def unseen(seeds):
         "128 neurons": {"neurons": 128},
         '`reward="change"`': {"make": altered.standard(reward="change")},
         '`reward="heat"`': {"make": altered.standard(reward="heat")},
+        "The same, with `modulator=surprise`": {
+            "make": altered.standard(reward="heat"),
+            "modulator": "surprise",
+        },
     }
     yield "Body or network", "Seeds", "0 s", "15 s", "60 s"
 
@@ -149,10 +153,8 @@ def ablations(seeds):
         "Leak (`leak=0`)": {"leak": 0},
         "Habit (`habit=0`)": {"habit": 0},
         "Centring (`centring=0`)": {"centring": 0},
-        "Trend (`trend_time=1e9`)": {"trend_time": 1e9},
-        "Patience (`patience=0`)": {"patience": 0},
         "Fast baseline (`baseline_time=5`)": {"baseline_time": 5},
-        "Traces (`trace_time=0`, `credit_time=0`)": {"trace_time": 0, "credit_time": 0},
+        "Credit's trace (`credit_time=0`)": {"credit_time": 0},
         "Slow noise (`noise_time=0`)": {"noise_time": 0},
         "Contrast cells (`contrast_gain=0`, `level_gain=1`)": {"contrast_gain": 0, "level_gain": 1},
         "Change cells (`change_gain=0`)": {"change_gain": 0},

@@ -110,5 +110,5 @@ def test_a_batch_is_predicted_as_its_rows_are_and_episode_start_clears_one():
 
 def test_traces_do_not_leak_across_episodes():
     agents = [fused(steps=1000), fused(steps=1000)]
-    agents[0].variables["traces"][:] = 5.0
+    agents[0].variables["traces"][:] = agents[0].variables["rule.credit"][:] = 5.0
     assert not differences(*(agent.learn(1) for agent in agents))

@@ -2,8 +2,10 @@
 
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from hebbsim.agents import balancing, eligibility, modulators
+from hebbsim.agents.regulated import Regulated
 from pytest import approx
 
 
@@ -51,6 +53,45 @@ def test_deviation_is_taken_from_the_mean_before_this_step():
 def test_modulators(kind, expected):
     call, _ = made(kind, baseline_time=0.1)
     assert [call("modulator", reward=reward) for reward in (2.0, 6.0, 1.0)] == approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("rewards", "surprises"),
+    [
+        ([5.0, 6.0, 7.0, 8.2], [0, 1, 0.5, 0.45]),  # smooth, so the rises 0, 1, 1, 1.2 are judged
+        ([1.0, 1.0, -1.0, -1.0], [0, 0, -1, -0.5]),  # rough from the third, and judged as it is
+    ],
+)
+def test_progress_judges_a_smooth_reward_by_its_rise(rewards, surprises):
+    call, _ = made(modulators.Progress, baseline_time=0.1)
+    sizes = np.abs(surprises).cumsum() / [1, 2, 3, 4]
+    expected = [
+        surprise and surprise / size for surprise, size in zip(surprises, sizes, strict=True)
+    ]
+    assert [call("modulator", reward=reward) for reward in rewards] == approx(expected)
+
+
+def test_regulated_learns_from_what_the_noise_did_and_leaks():
+    times = {"credit_time": 0.1, "mean_time": 0.1, "trace_time": 0.0}
+    constants = {"rate": 2.0, "leak": 0.1, "centring": 8.0, "habit": 0.5}
+    call, rule = made(Regulated, **times, **constants, mean=0.2, square=4.0, doubt=0.5)
+    call("neuron", post=0.9, gain=1.0, potential=0.0, hidden=0.0)
+    # It expected 0.1, so its credit is 0.4. Its mean is now 0.55.
+    change = call("synapse", pre=2.0, weight=3.0, modulator=-1.0)
+    assert change == approx(2 * 0.1 * (-0.8 - 0.1 * 4 * 3 - 8 * 0.5**3 * 0.55 * 2))
+    assert (rule.square, rule.overlap) == approx((9, -2.4))
+
+
+@pytest.mark.parametrize(("overlap", "doubt"), [(8.08, 1 / 17), (0.0, 1 / 5), (-20.0, 1.0)])
+def test_regulated_explores_less_the_more_the_reward_confirms_its_weights(overlap, doubt):
+    constants = {"length_trust": 1.0, "agreement_trust": 1.0, "motor_gain": 6.0, "slack": 1.0}
+    call, _ = made(Regulated, **constants, agreement_time=0.1, square=4.0, overlap=overlap)
+    for hidden in (0.0, 0.0, 1.0):
+        call("pool", hidden=hidden)
+    call("step")  # the length is 2, and the agreement moves half the way to overlap / 2.02
+    assert call("exploration_change", exploration=1.0) == approx(doubt - 1)
+    assert call("gain_change", gain=0.5, hidden=0.0) == approx(1.5)
+    assert call("gain_change", gain=0.5, hidden=1.0) == 0
 
 
 def test_a_rare_large_reward_is_cut_at_five_times_the_usual():

@@ -91,7 +91,8 @@ def test_an_agent_learns_each_part_of_a_nested_action_from_a_nested_observation(
     env = Scripted(
         cue, choice, observe, lambda step, action: score(7 + (step - 1) // 3 % 2, action)
     )
-    agent = HebbianAgent(env, neurons=32, discount=0.5, temperature=0.3, noise=2.0).learn(3000)
+    prompt = {"discount": 0.5, "trace_time": 0.02, "critic_time": 0.02}  # the reward comes at once
+    agent = HebbianAgent(env, neurons=32, **prompt).learn(3000)
     assert all(action in choice for action in env.actions[::50])
     for step in (0, 3):
         assert score(7 + step // 3, agent.predict(observe(step))[0]) > 1.7
