@@ -78,15 +78,18 @@ def _sum_inputs(weights: Any, inputs: Any, drive: Any, neurons: int) -> None:
 def _wander(network: Record, activity: Record, post: int, key: Any) -> None:
     now, fixed = plain_view(activity, post), view(network.constants, post)
     now.wander = fixed.persistence * now.wander + fixed.renewal * jitter(key, post)
+    view(activity, post).recent += fixed.tiring * (now.rates - now.recent)
 
 
 def _fire(network: Record, activity: Record, post: int, exploring: Any, due: Any) -> None:
     """Work out one neuron's rate. Its potential moves on only if `due` is 1."""
     neuron, fixed = view(network, post), view(network.constants, post)
-    now = plain_view(activity, post)  # only the potential can decay
+    now = plain_view(activity, post)  # of these, only the potential can decay
     view(activity, post).potential += due * fixed.leak * (now.drive - now.potential)
     size = exploring * neuron.alive * fixed.noise_size * neuron.exploration
-    now.noise = size * now.wander
+    # A motor that is still searching tires of leaning one way. A skilled one may need to lean.
+    tiredness = fixed.fatigue * neuron.exploration * neuron.exploration * now.recent
+    now.noise = size * (now.wander - tiredness)
     now.level = neuron.gain * now.potential + neuron.bias
     rate = _activate(neuron, fixed, now.level + now.noise)
     # Noise flattens a saturating neuron's mean response, much as a lower gain would.

@@ -41,6 +41,8 @@ class Network(senses.Senses):
     noise: float = parameter(2.5, "exploration noise in a motor neuron", **_SIZE)
     hidden_noise: float = parameter(0.05, "a hidden neuron's noise, as a share of that", **_SIZE)
     noise_time: float = parameter(0.07, "correlation time of the noise (s)", least=0)
+    fatigue: float = parameter(0.0, "how far the noise leans against the recent rate", **_SIZE)
+    fatigue_time: float = parameter(1.5, "time constant of that recent rate (s)", least=0)
     temperature: float = parameter(1.0, "of a discrete choice, as a share of the noise", **_SIZE)
 
     @property
@@ -92,7 +94,7 @@ def new_activity(network: Record) -> dict[str, Any]:
     return {
         "senses": senses.new_activity(len(network.senses.mean)),
         **dict.fromkeys(("inputs", "motor_inputs"), np.zeros(rows, np.float32)),
-        **dict.fromkeys((*by_neuron, "slope"), np.zeros(neurons, np.float32)),
+        **dict.fromkeys((*by_neuron, "slope", "recent"), np.zeros(neurons, np.float32)),
     }
 
 
@@ -129,6 +131,8 @@ def _constants(options: Network, choices: Array, dt: float) -> dict[str, Any]:
         "temperature": options.temperature,
         "persistence": persistence,
         "renewal": math.sqrt(3 * (1 - persistence**2)),  # keeps the noise's variance at 1
+        "fatigue": options.fatigue,
+        "tiring": smoothing(options.fatigue_time, dt),
         "feedback": options.feedback * share,
         "readout": options.readout * share,
     }

@@ -26,34 +26,35 @@ class Regulated(Rule):
         "noise ∝ 1 / (1 + confidence²)\n"
         "confidence = a ‖w‖ + b ⟨w · M e⟩ / ‖w‖"
     )
-    rate: float = parameter(0.54, "the learning rate (1/s)", least=0)
-    leak: float = parameter(0.035, "pulls weights back, the more the longer they are", least=0)
-    centring: float = parameter(1.25, "pulls a neuron's mean rate to 0 while in doubt", least=0)
+    rate: float = parameter(0.36, "the learning rate (1/s)", least=0)
+    leak: float = parameter(0.13, "pulls weights back, the more the longer they are", least=0)
     hidden_share: float = parameter(0.04, "a hidden neuron's share of the rate", least=0)
-    habit: float = parameter(0.12, "share of the mean rate in what is expected", least=0, most=1)
-    mean_time: float = parameter(2.8, "time constant of the mean rate (s)", least=0)
-    credit_time: float = parameter(0.04, "time constant of a neuron's credit (s)", least=0)
+    habit: float = parameter(0.1, "share of the mean rate in what is expected", least=0, most=1)
+    mean_time: float = parameter(4.0, "time constant of the mean rate (s)", least=0)
+    credit_time: float = parameter(0.056, "time constant of a neuron's credit (s)", least=0)
     trace_time: float = parameter(
         0.0, "of a synaptic trace, for a reward that is late (s)", least=0
     )
-    length_trust: float = parameter(2.25, "a, confidence for each unit of length", least=0)
-    agreement_trust: float = parameter(22.0, "b, confidence for each unit of agreement", least=0)
-    agreement_time: float = parameter(0.035, "time constant of the agreement (s)", least=0)
-    motor_gain: float = parameter(7.2, "the motors' gain is this over (length + slack)", least=0)
-    slack: float = parameter(0.7, "keeps the gain finite at birth", above=0)
+    length_trust: float = parameter(3.4, "a, confidence for each unit of length", least=0)
+    agreement_trust: float = parameter(21.0, "b, confidence for each unit of agreement", least=0)
+    agreement_time: float = parameter(0.06, "time constant of the agreement (s)", least=0)
+    motor_gain: float = parameter(9.5, "the motors' gain is this over (length + slack)", least=0)
+    slack: float = parameter(0.9, "keeps the gain finite at birth", above=0)
     defaults: ClassVar[dict[str, Any]] = {
         "modulator": "progress",
-        "baseline_time": 0.19,
+        "baseline_time": 0.21,
         "scale_memory": 200,
-        "noise": 18.0,
-        "noise_time": 0.118,
+        "noise": 17.6,
+        "noise_time": 0.125,
+        "fatigue": 4.0,
+        "fatigue_time": 3.4,
         "hidden_noise": 0.02,
         "motor_weight": 0.04,
         "readout": 0.08,
         "contrast_gain": 1.2,
         "level_gain": 0.09,
-        "change_gain": 0.42,
-        "bias_gain": 0.28,
+        "change_gain": 0.49,
+        "bias_gain": 0.2,
         "softness": 0.03,
         "cell_limit": 5.0,
     }
@@ -73,7 +74,6 @@ class Regulated(Rule):
     # Worked out once a neuron, to keep the loop over synapses short.
     pace: float = per_neuron()
     shrinkage: float = per_neuron()
-    pull: float = per_neuron()
 
     def pool(self, hidden: float) -> None:
         motor = 1.0 - hidden
@@ -96,7 +96,6 @@ class Regulated(Rule):
         self.pace = self.rate * dt * (self.hidden_share if hidden else 1.0)
         # Hidden weights leak toward length 1, since a long life would otherwise silence them.
         self.shrinkage = self.leak * (self.square - hidden)
-        self.pull = self.centring * self.doubt * self.doubt * self.doubt * self.mean
         self.square = self.overlap = 0.0
 
     def gain_change(self, gain: float, hidden: float) -> Any:
@@ -110,4 +109,4 @@ class Regulated(Rule):
         lesson = modulator * self.trace
         self.square += weight * weight
         self.overlap += weight * lesson
-        return self.pace * (lesson - self.shrinkage * weight - self.pull * pre)
+        return self.pace * (lesson - self.shrinkage * weight)

@@ -152,7 +152,7 @@ def ablations(seeds):
         "Agreement (`agreement_trust=0`)": {"agreement_trust": 0},
         "Leak (`leak=0`)": {"leak": 0},
         "Habit (`habit=0`)": {"habit": 0},
-        "Centring (`centring=0`)": {"centring": 0},
+        "Fatigue (`fatigue=0`)": {"fatigue": 0},
         "Fast baseline (`baseline_time=5`)": {"baseline_time": 5},
         "Credit's trace (`credit_time=0`)": {"credit_time": 0},
         "Slow noise (`noise_time=0`)": {"noise_time": 0},
@@ -212,6 +212,10 @@ def rules(seeds):
     added = ("decay,oja", "decay,bcm", "decay,intrinsic")
     cases = {
         **{f"`{name}`": {"rule": name} for name in ("perturbation", "exploratory", "actor-critic")},
+        "`perturbation`, reward shuffled": {
+            "rule": "perturbation",
+            "make": altered.shuffled_reward,
+        },
         "examples/my_rule.py": {"rule": "examples/my_rule.py:MyRule"},
         "`classic`": classic,
         "`classic`, reward shuffled": classic | {"make": altered.shuffled_reward},

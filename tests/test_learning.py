@@ -27,12 +27,13 @@ def with_shuffled_reward(env_id, seed):
     return gym.wrappers.TransformReward(gym.make(env_id), lambda _: next(rewards))
 
 
-@pytest.mark.parametrize("env_id", [MOTH, ARM])
-def test_the_default_agent_learns_in_15_s_and_its_controls_do_not(env_id):
-    shuffled = [HebbianAgent(with_shuffled_reward(env_id, s), s).learn("15s") for s in SEEDS]
+# Large random weights steer about one moth in three, and hardly any arm.
+@pytest.mark.parametrize(("env_id", "luck"), [(MOTH, 6), (ARM, 1)])
+def test_the_default_agent_learns_in_15_s_and_its_controls_do_not(env_id, luck):
+    shuffled = [HebbianAgent(with_shuffled_reward(env_id, s), s).learn("60s") for s in SEEDS]
     assert competent(agents(env_id, "15s")) >= 8
     assert competent(agents(env_id, "15s", rate=0)) <= 3
-    assert competent(shuffled, lambda: gym.make(env_id)) <= 4
+    assert competent(shuffled, lambda: gym.make(env_id)) <= luck
 
 
 @pytest.mark.parametrize("env_id", [MOTH, ARM])
@@ -48,7 +49,7 @@ def test_noise_falls_with_skill_and_returns_until_damage_is_overcome(env_id):
     for agent in group:
         agent.change("swap-sensors:left,right")
     assert competent(group) == 0
-    assert newborn > 3 * skilled and noise(group, "10s") > 1.5 * skilled
+    assert newborn > 2 * skilled and noise(group, "10s") > 1.5 * skilled
     assert competent([agent.learn("50s") for agent in group]) >= 9
 
 

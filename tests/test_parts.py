@@ -73,13 +73,13 @@ def test_progress_judges_a_smooth_reward_by_its_rise(rewards, surprises):
 
 def test_regulated_learns_from_what_the_noise_did_and_leaks():
     times = {"credit_time": 0.1, "mean_time": 0.1, "trace_time": 0.0}
-    constants = {"rate": 2.0, "leak": 0.1, "centring": 8.0, "habit": 0.5}
-    call, rule = made(Regulated, **times, **constants, mean=0.2, square=4.0, doubt=0.5)
+    constants = {"rate": 2.0, "leak": 0.1, "habit": 0.5}
+    call, rule = made(Regulated, **times, **constants, mean=0.2, square=4.0)
     call("neuron", post=0.9, gain=1.0, potential=0.0, hidden=0.0)
-    # It expected 0.1, so its credit is 0.4. Its mean is now 0.55.
+    # It expected 0.1, so its credit is 0.4.
     change = call("synapse", pre=2.0, weight=3.0, modulator=-1.0)
-    assert change == approx(2 * 0.1 * (-0.8 - 0.1 * 4 * 3 - 8 * 0.5**3 * 0.55 * 2))
-    assert (rule.square, rule.overlap) == approx((9, -2.4))
+    assert change == approx(2 * 0.1 * (-0.8 - 0.1 * 4 * 3))
+    assert (rule.square, rule.overlap, rule.mean) == approx((9, -2.4, 0.55))
 
 
 @pytest.mark.parametrize(("overlap", "doubt"), [(8.08, 1 / 17), (0.0, 1 / 5), (-20.0, 1.0)])

@@ -54,6 +54,20 @@ def test_a_rule_with_a_baseline_by_hand(rule):
     np.testing.assert_allclose((second["weights"] - born)[2:4], expected, atol=1e-6)
 
 
+def test_fatigue_turns_the_noise_against_the_recent_rate():
+    steady = {
+        "rule": "perturbation",
+        "rate": 0,
+        "input_rate": 0,
+        "noise": 2.0,
+        "fatigue_time": 0.02,
+    }
+    rested, tired = (in_python(fatigue=fatigue, **steady) for fatigue in (0, 3))
+    first, _ = take_step(rested, 0.0), take_step(tired, 0.0)
+    lean = take_step(tired, 0.0)["noise"] - take_step(rested, 0.0)["noise"]
+    assert lean[:2] == pytest.approx(-2 * 3 * first["rates"][:2] / 2, abs=1e-5)
+
+
 def test_the_mean_update_of_perturbation_is_the_gradient_of_the_reward():
     def reward(action):
         return -((action[0] - 0.7) ** 2) + 0.5 * action[0] * action[1]
