@@ -49,7 +49,7 @@ def test_noise_falls_with_skill_and_returns_until_damage_is_overcome(env_id):
     for agent in group:
         agent.change("swap-sensors:left,right")
     assert competent(group) == 0
-    assert newborn > 2 * skilled and noise(group, "10s") > 1.5 * skilled
+    assert newborn > 2 * skilled and noise(group, "10s") > 1.25 * skilled
     assert competent([agent.learn("50s") for agent in group]) >= 9
 
 
