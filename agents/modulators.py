@@ -50,7 +50,7 @@ class Progress(Baselined, Scaled):
     """
 
     equation = "M = r − ⟨r⟩, where r = R, or ΔR if R is smooth"
-    smoothness: float = parameter(0.45, "R is smooth if |ΔΔR| is under this share of |ΔR|", least=0)
+    smoothness: float = parameter(0.8, "R is smooth if |ΔΔR| is under this share of |ΔR|", least=0)
     last_reward: float = shared()
     last_rise: float = shared()
     usual_rise: float = shared(lasting=True)

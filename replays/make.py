@@ -70,7 +70,7 @@ def main() -> None:
     moth = record("moth.rec", "moth", ("10s", None), ("30s", None))
     arm = record("arm.rec", "arm", ("10s", None), ("30s", None))
     recovery = record("recovery.rec", "moth", ("30s", "swap-sensors"), ("30s", None))
-    photograph("lab.png", recovery.frames(recovery.last - 100))
+    photograph("lab.png", recovery.frames(recovery.last - 350))
     photograph("race.png", race("arm", arm.lives[0].events[0].seed, 900))
     film = MEDIA / "learning.gif"
     moth.video(film, stop="16s", speed=2, fps=16, size=(800, 450), overwrite=True)
