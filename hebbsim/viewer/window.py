@@ -42,6 +42,8 @@ def require_display() -> None:
     try:
         pygame.display.init()
         driver = pygame.display.get_driver()
+        if driver == "x11":  # SDL would pass each frame through OpenGL, which is slow with no GPU
+            os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
         shown = driver not in ("offscreen", "dummy") or driver == os.environ.get("SDL_VIDEODRIVER")
     except pygame.error:
         shown = False
