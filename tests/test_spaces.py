@@ -99,14 +99,15 @@ def test_an_agent_learns_each_part_of_a_nested_action_from_a_nested_observation(
 
 
 @pytest.mark.parametrize(
-    ("sensor_scale", "reward_scale"), [(2.0**-100, 2.0**400), (2.0**600, 2.0**-400)]
+    ("sensor_scale", "reward_scale", "top"),
+    [(2.0**-100, 2.0**400, 1), (2.0**-100, 2.0**400, np.inf), (2.0**600, 2.0**-400, np.inf)],
 )
-def test_the_scale_of_observations_and_rewards_changes_nothing(sensor_scale, reward_scale):
+def test_the_scale_of_observations_and_rewards_changes_nothing(sensor_scale, reward_scale, top):
     def weights(sensor_scale, reward_scale):
         env = gym.wrappers.TransformObservation(
             gym.wrappers.TransformReward(gym.make(MOTH), lambda reward: reward * reward_scale),
             lambda observation: observation.astype(np.float64) * sensor_scale,
-            box(2, 0, np.inf, np.float64),
+            box(2, 0, top * sensor_scale, np.float64),
         )
         return HebbianAgent(env).learn(300).weights
 
